@@ -1,0 +1,165 @@
+"""The `rationales` command. Each subcommand imports what it needs, so that help is instant."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .errors import CorpusUnavailable, InputError
+
+app = typer.Typer(
+    help="Which sentences made a text classifier decide as it did.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a finished run.")]
+Text = Annotated[
+    list[str] | None,
+    typer.Option(help="The text column: a header, or a number from 1. Repeat it to join columns."),
+]
+Id = Annotated[str | None, typer.Option(help="The column that names the documents.")]
+Header = Annotated[bool | None, typer.Option(help="Whether the table has a header, if unclear.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")]
+
+
+class Format(StrEnum):
+    jsonl = "jsonl"
+    html = "html"
+
+
+@app.command()
+def report(
+    study: Annotated[
+        str | None,
+        typer.Argument(
+            help="movies, sample, sst, a study's TOML file, or a corpus file or folder. "
+            "Without it: movies and then sst."
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder [default: reports/NAME].")] = None,
+    text: Text = None,
+    label: Annotated[str | None, typer.Option(help="The label column.")] = None,
+    split: Annotated[str | None, typer.Option(help="A column with train, tune and test.")] = None,
+    id: Id = None,
+    header: Header = None,
+    encoding: Encoding = None,
+    language: Annotated[str | None, typer.Option(help="Such as nl [default: en].")] = None,
+    encoder: Annotated[str | None, typer.Option(help="A sentence-transformers name or folder.")] = None,
+) -> None:
+    """Run the notebooks that are out of date, and write the HTML report."""
+    from .report.runner import build_report
+    from .settings import load_study
+
+    options = {"text": text or None, "label": label, "split": split, "id": id, "header": header}
+    options |= {"encoding": encoding, "language": language, "encoder": encoder}
+
+    def build(source: str) -> str:
+        chosen = load_study(source, **options)
+        folder = out or Path("reports", chosen.name)
+        build_report(chosen, folder)
+        return f"The {chosen.name} report is ready: {folder / 'index.html'}"
+
+    if study:
+        print(build(study))
+        return
+    if out or any(value is not None for value in options.values()):
+        raise InputError("Name the study or corpus that these options are for.")
+    try:
+        print(build("movies"))
+    except CorpusUnavailable as error:
+        print(f"{error}\nBuilding the sample report instead.", file=sys.stderr)
+        print(f"{build('sample')}\n\n{error}")
+        print("So this is the SAMPLE report, on generated reviews: reports/sample/index.html")
+        return
+    try:
+        print(build("sst"))
+    except CorpusUnavailable as error:
+        print(f"{error}\nSo the sst report was not built. The movies report is complete.")
+
+
+@app.command()
+def explain(
+    run: RunFolder,
+    file: Annotated[str, typer.Argument(help="A file or folder, or - for standard input.")] = "-",
+    system: Annotated[str | None, typer.Option(help="[default: EvidenceNet]")] = None,
+    format: Annotated[Format, typer.Option(help="JSON Lines, or a highlighted page.")] = Format.jsonl,
+    text: Text = None,
+    id: Id = None,
+    header: Header = None,
+    encoding: Encoding = None,
+) -> None:
+    """Classify new documents, and print the sentences for and against."""
+    from tqdm import tqdm
+
+    from .data.readers import Options, read_records
+    from .display.highlights import explanations_page
+    from .run import Run
+
+    options = Options(text or (), id=id, header=header, encoding=encoding or "utf-8-sig", labelled=False)
+    records = enumerate(read_records(file, options), start=1)
+    explanations = tqdm(
+        Run(run).explain_all(((r.id or str(number), r.text) for number, r in records), system),
+        unit=" documents",
+        delay=10,
+        mininterval=0.5 if sys.stderr.isatty() else 30,
+        leave=False,
+        disable=sys.stdout.isatty(),  # there the results themselves show the progress
+    )
+    lines = (json.dumps(each.record(), ensure_ascii=False) + "\n" for each in explanations)
+    for piece in explanations_page(explanations) if format is Format.html else lines:
+        sys.stdout.buffer.write(piece.encode("utf-8", "replace"))
+        sys.stdout.buffer.flush()
+
+
+@app.command()
+def survey(
+    run: RunFolder,
+    participants: Annotated[int, typer.Option(min=1, max=2000, help="One form for each.")] = 30,
+    annotate: Annotated[int, typer.Option(min=0, max=20, help="Documents to re-annotate in each form.")] = 0,
+    system: Annotated[list[str] | None, typer.Option(help="A system to compare; repeat it.")] = None,
+    seed: Annotated[int, typer.Option(help="Another seed gives another batch of forms.")] = 0,
+) -> None:
+    """Write the user study's forms and their answer key."""
+    from .run import Run
+    from .survey.design import Plan, design
+    from .survey.forms import consent_text, issue
+    from .survey.materials import gather
+
+    finished = Run(run)
+    folder = Path(finished.setting("survey"))
+    plan = Plan(participants=participants, annotate=annotate, seed=seed)
+    key = design(gather(finished, system or ()), plan, consent_text(folder))
+    batch, new = issue(key, folder)
+    print(
+        f"{'Wrote' if new else 'Already issued, and left as they are:'} {len(key.forms)} forms. "
+        f"Give one to each participant:\n  {batch / 'forms'}\n"
+        f"Keep the key to yourself:\n  {batch / 'key.json'}\n"
+        f"To change the consent text, edit this file and run this command again:\n"
+        f"  {folder / 'consent.txt'}\n"
+        f"Put returned files here, then run the report again:\n  {folder / 'answers'}"
+    )
+
+
+@app.command()
+def results(
+    runs: Annotated[list[Path], typer.Argument(help="The folders of finished runs.")],
+    out: Annotated[Path, typer.Option(help="Where the tables go.")] = Path("reports/results"),
+) -> None:
+    """Write the runs' result tables and headline figures, which quote no document."""
+    from .report.results import write_results
+
+    write_results(runs, out)
+    print(f"Wrote {out / 'README.md'}")
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

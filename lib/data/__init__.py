@@ -1,0 +1,1 @@
+"""Get corpora, read them, and cut their documents into units."""

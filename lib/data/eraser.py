@@ -1,0 +1,66 @@
+"""ERASER's test split of the film reviews (DeYoung et al. 2020): reviews 900-999, annotated anew."""
+
+import json
+import tarfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..types import Document, Span
+from .download import Download, check_content
+from .readers.folders import eraser_record
+from .readers.record import Record
+from .units import words
+
+ARCHIVE = Download("movies.tar.gz", ["https://www.eraserbenchmark.com/zipped/movies.tar.gz"])
+CONTENT = "fc1341d5620109fcc826a3c3521c4a32481015dbc117675488339981499b588e"
+LABELS = {"negative": "NEG", "positive": "POS"}
+
+
+@dataclass(frozen=True)
+class Benchmarked:
+    """One of our documents, with its units and the new annotation in ERASER's token offsets."""
+
+    document: Document
+    id: str
+    units: list[Span]
+    gold: list[Span]
+    tokens: int
+
+
+def load_test(documents: Sequence[Document]) -> list[Benchmarked]:
+    """ERASER tokenises differently, but without white space its characters are the same as ours."""
+    ours = {document.id.replace("R_", "_"): document for document in documents}
+    result = []
+    for record, gold in ARCHIVE.get(_read):
+        document = ours[str(record.id).replace("R_", "_")]
+        if "".join(document.text.split()) != "".join(record.text.split()):
+            raise ValueError(f"{record.id} differs between the two corpora.")
+        token_starts = np.cumsum([0] + [end - start for start, end in words(record.text)])[:-1]
+        solid = np.cumsum([0] + [not character.isspace() for character in document.text])
+        edges = np.searchsorted(token_starts, solid[np.array(document.units)])
+        units = [(int(start), int(end)) for start, end in edges]
+        renamed = replace(document, split="eraser")
+        result.append(Benchmarked(renamed, str(record.id), units, gold, len(token_starts)))
+    return result
+
+
+def _read(path: Path) -> list[tuple[Record, list[Span]]]:
+    with tarfile.open(path) as archive:
+        files = {
+            Path(member.name).name: content.read().decode()
+            for member in archive
+            if not Path(member.name).name.startswith(".") and (content := archive.extractfile(member))
+        }
+    rows = [json.loads(line) for line in files.get("test.jsonl", "").splitlines()]
+    rows.sort(key=lambda row: row["annotation_id"])
+    records = [eraser_record(row, path.name, "test", files.__getitem__) for row in rows]
+    gold = [
+        sorted({(span["start_token"], span["end_token"]) for group in row["evidences"] for span in group})
+        for row in rows
+    ]
+    check_content([*(record.text for record in records), str(gold)], CONTENT)
+    filled = [[(start, end) for start, end in own if start < end] for own in gold]  # 20 are empty
+    return list(zip(records, filled, strict=True))

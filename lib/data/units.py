@@ -1,0 +1,109 @@
+"""Cut a text into units, as character spans of the text itself."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import sentencex
+
+from ..errors import InputError
+from ..types import Document, Span
+
+MOST_CHARACTERS = 5_000_000  # in one document
+
+# A line break ends a sentence before a bullet, at an empty line, and after a short line with no
+# closing punctuation that a capital follows (a heading). Elsewhere it is taken for a wrapped line.
+_BULLET = r"[^\S\n]*(?:[-*•–◦▪#]+|\(?\d{1,2}[.)]|[a-z]\))\s"
+_BLOCK_END = re.compile(rf"\n\s*\n|\n(?={_BULLET})")
+_LINE = re.compile(r"[^\n]*\n?")
+_INITIALS = re.compile(r"\b(?:\w\.){2,}\s*$")  # as in "o.a." and "m.b.t."
+_HEADING_LENGTH = 45
+_CLAUSE_END = re.compile(r"[,;:](?=\s)|\s--?(?=\s)|\s(?=(?:but|although|though|while|because)\s)")
+
+
+def punkt_sentences(text: str) -> tuple[Span, ...]:
+    """The thesis's sentences: NLTK's Punkt, without those that are only dots.
+
+    On Zaidan's lower-case, tokenised reviews the untrained model equals the pretrained one.
+    """
+    spans = _trimmed(text, _punkt().span_tokenize(text))
+    return tuple((start, end) for start, end in spans if text[start:end].strip(". "))
+
+
+def sentences(text: str, language: str = "en") -> tuple[Span, ...]:
+    """Sentences of ordinary prose, with its abbreviations, headings and lists."""
+    if text.islower() and " . " in text:  # tokenised text has no capitals to go by
+        return punkt_sentences(text) or words(text)
+    flat = re.sub(r"\s", " ", text)  # same length, so offsets hold
+    cuts = []
+    for start, end in _blocks(text):
+        cuts.append(start)
+        bullet = re.match(_BULLET, flat[start:end])
+        position = start + (bullet.end() if bullet else 0)
+        for sentence in sentencex.segment(language, flat[position:end])[:-1]:
+            position = flat.index(sentence.strip(), position) + len(sentence.strip())
+            if not (_INITIALS.search(sentence) and flat[position : position + 2].islower()):
+                cuts.append(position)
+    return _between(text, [*cuts, len(text)])
+
+
+def words(text: str) -> tuple[Span, ...]:
+    return tuple(match.span() for match in re.finditer(r"\S+", text))
+
+
+def lines(text: str) -> tuple[Span, ...]:
+    return tuple(_trimmed(text, (line.span() for line in _LINE.finditer(text))))
+
+
+def clauses(text: str, sentence_spans: Iterable[Span], shortest: int = 4) -> tuple[Span, ...]:
+    """Sentences cut at commas, dashes and some conjunctions, into `shortest` words or more."""
+    result: list[Span] = []
+    for start, end in sentence_spans:
+        cuts = [start]
+        for match in _CLAUSE_END.finditer(text, start, end):
+            sides = text[cuts[-1] : match.end()], text[match.end() : end]
+            if all(len(re.findall(r"\w+", side)) >= shortest for side in sides):
+                cuts.append(match.end())
+        result += _between(text, [*cuts, end])
+    return tuple(result)
+
+
+def new_document(text: str, language: str = "en", unit: str = "sentence", id: str = "1") -> Document:
+    """A text, cut into sentences or words."""
+    if not text.strip():
+        raise InputError(f"Document {id} has no text.")
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(
+            f"Document {id} has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
+        )
+    return Document(id, text, words(text) if unit == "word" else sentences(text, language))
+
+
+def _blocks(text: str) -> Iterator[Span]:
+    cuts = {0, len(text), *(match.end() for match in _BLOCK_END.finditer(text))}
+    for line in _LINE.finditer(text):
+        content, following = line.group().strip(), text[line.end() : line.end() + 80].lstrip()
+        heading = len(content) <= _HEADING_LENGTH and not content.endswith((",", ".", "-"))
+        if following[:1].isupper() and (heading or re.match(_BULLET, line.group())):
+            cuts.add(line.end())
+    ordered = sorted(cuts)
+    return zip(ordered, ordered[1:], strict=False)
+
+
+def _between(text: str, cuts: list[int]) -> tuple[Span, ...]:
+    return tuple(_trimmed(text, zip(cuts, cuts[1:], strict=False)))
+
+
+def _trimmed(text: str, spans: Iterable[Span]) -> Iterator[Span]:
+    for start, end in spans:
+        piece = text[start:end]
+        if piece.strip():
+            yield end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+@cache
+def _punkt() -> Any:
+    from nltk.tokenize.punkt import PunktSentenceTokenizer  # slow to import
+
+    return PunktSentenceTokenizer()

@@ -1,0 +1,1 @@
+"""Highlighted text, tables, sentences and figures for the notebooks."""

@@ -1,0 +1,108 @@
+"""The house style of figures, and the drawings that several notebooks make."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from IPython.display import HTML, display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .colours import colour, palette
+from .prose import caption_html
+
+
+def house_style() -> None:
+    matplotlib.rcdefaults()
+    sns.set_theme(
+        style="ticks",
+        palette="colorblind",
+        font_scale=0.85,
+        rc={
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "text.parse_math": False,  # a class may be called "$5"
+        },
+    )
+
+
+@contextmanager
+def drawing(
+    path: Path,
+    caption: str,
+    mark: str | None,
+    columns: int = 1,
+    rows: int = 1,
+    height: float = 3.1,
+    **sharing: Any,
+) -> Iterator[Any]:
+    width = 6.5 if columns == 1 and height > 2 else 9.5
+    figure = Figure(figsize=(width, height * rows), layout="constrained")
+    yield figure.subplots(rows, columns, **sharing)
+    if mark:
+        figure.suptitle(mark, x=1, ha="right", fontsize=7, color="grey")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path.with_suffix(".png"), dpi=150)
+    figure.set_layout_engine("none")  # laid out already
+    figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
+    image = base64.b64encode(path.with_suffix(".png").read_bytes()).decode()
+    tag = f'<img src="data:image/png;base64,{image}" alt="{escape(caption)}" width="{width * 92:.0f}">'
+    display(HTML(tag + caption_html(caption)))
+
+
+def diagram(axes: Axes, system: str, steps: Sequence[str], learnt: Sequence[int] = ()) -> None:
+    """Boxes and arrows. The `learnt` steps are filled with the system's colour."""
+    axes.set(xlim=(-0.5, len(steps) - 0.5), ylim=(-1, 1))
+    axes.axis("off")
+    boxes = []
+    for position, step in enumerate(steps):
+        fill = colour(system) + "55" if position in learnt else "white"
+        frame = {"boxstyle": "round,pad=0.55", "facecolor": fill, "edgecolor": "#444444"}
+        boxes.append(axes.text(position, 0, step, ha="center", va="center", size=9, bbox=frame))
+    for left, right in zip(boxes, boxes[1:], strict=False):
+        arrow = {"arrowstyle": "->", "color": "#444444", "shrinkA": 7, "shrinkB": 7}
+        axes.annotate("", (0, 0.5), (1, 0.5), xycoords=right, textcoords=left, arrowprops=arrow)
+
+
+def training_curves(axes: Sequence[Axes], curves: pd.DataFrame) -> None:
+    """Loss, accuracy and, on a third axis, agreement with people, with the range over seeds."""
+    colours = palette(curves.system)
+    third = "jaccard" if "jaccard" in curves else "train loss"
+    for axis, measure in zip(axes, ["tune loss", "tune accuracy", third], strict=False):
+        sns.lineplot(
+            curves,
+            x="epoch",
+            y=measure,
+            hue="system",
+            palette=colours,
+            errorbar=("pi", 100),
+            legend=axis is axes[0],
+            ax=axis,
+        )
+        axis.set_ylabel(measure.replace("jaccard", "tune Jaccard index"))
+        axis.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+
+
+def score_histogram(axes: Axes, scores: np.ndarray, edge: float, system: str, size: float) -> None:
+    """A document's scores, with the edge of the bin that is selected."""
+    axes.hist(scores, bins=2 * round(1 / size) if size <= 0.2 else 10, color=colour(system))
+    axes.axvline(edge, color="black", linestyle="--", label="selected from here")
+    axes.set(xlabel="score", ylabel="sentences", title=system)
+    axes.legend()
+
+
+def dots(axes: Axes, table: pd.DataFrame, label: str) -> None:
+    """A row for each system: its `value`, between `low` and `high`."""
+    for position, (system, row) in enumerate(table.iterrows()):
+        axes.plot([row.low, row.high], [position] * 2, color=colour(str(system)))
+        axes.plot(row.value, position, "o", color=colour(str(system)))
+    axes.set_yticks(range(len(table)), table.index)
+    axes.set(xlabel=label, ylim=(len(table) - 0.5, -0.5))

@@ -1,0 +1,1 @@
+"""Measures of classification, agreement with people and faithfulness. No model is imported."""

@@ -1,0 +1,60 @@
+"""How good a classifier's predictions are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.metrics import precision_recall_fscore_support
+
+from ..types import Explanation, Floats
+
+_PUBLISHED_NAMES = {"positive": "pos", "negative": "neg"}
+
+
+def classification(probabilities: Floats, targets: np.ndarray) -> dict[str, float]:
+    """Accuracy (higher is better), cross-entropy loss and calibration error (lower is better)."""
+    correct = probabilities.argmax(axis=1) == targets
+    of_label = probabilities[np.arange(len(targets)), targets]
+    return {
+        "accuracy": float(correct.mean()),
+        "loss": float(-np.log(of_label.clip(min=1e-12)).mean()),
+        "calibration_error": calibration_error(probabilities.max(axis=1), correct),
+    }
+
+
+def by_class(
+    probabilities: Floats, targets: np.ndarray, classes: Sequence[str]
+) -> dict[str, float]:
+    """Precision, recall and F1 for each class, and macro-F1, in which every class counts alike."""
+    precision, recall, f1, support = precision_recall_fscore_support(
+        targets, probabilities.argmax(axis=1), labels=range(len(classes)), zero_division=0
+    )
+    names = [_PUBLISHED_NAMES.get(label, label) for label in classes]
+    names = names if len(set(names)) == len(names) else list(classes)
+    measures = {"macro_f1": float(f1[support > 0].mean())}
+    for kind, values in {"precision": precision, "recall": recall, "f1": f1}.items():
+        measures |= {f"{kind}_{name}": float(v) for name, v in zip(names, values, strict=True)}
+    return measures
+
+
+def calibration_error(confidence: Floats, correct: np.ndarray, bins: int = 10) -> float:
+    """The gap between confidence and accuracy in equal-width bins, weighted by their documents."""
+    membership = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(membership, confidence - correct)).sum() / len(confidence))
+
+
+def search_metrics(explanations: Sequence[Explanation], slots: int) -> dict[str, float]:
+    """A selector as a classifier of sentences. Accuracy counts padding, as the thesis's does."""
+    known = [each for each in explanations if each.document.spans is not None]
+    marked = np.concatenate([each.document.marked_share() > 0 for each in known])
+    selected = np.concatenate([each.document.mask(each.selected) for each in known])
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        marked, selected, average="binary", zero_division=0
+    )
+    total = sum(max(slots, len(each.document)) for each in known)
+    return {
+        "search_accuracy": 1 - (marked != selected).sum() / total,
+        "search_accuracy_of_nothing": 1 - marked.sum() / total,
+        "search_precision": precision,
+        "search_recall": recall,
+        "search_f1": f1,
+    }

@@ -1,0 +1,100 @@
+"""From explanations to a row for each document, and from there to the rows of `metrics.csv`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..selection import at_random
+from ..types import Explanation
+from .agreement import agreement, graded_agreement
+from .classification import by_class, classification
+from .faithfulness import faithfulness
+
+COLUMNS = ["system", "split", "subset", "metric", "seed", "value"]
+HEADLINE = ["accuracy", "jaccard", "completeness", "incompleteness", "lao", "n_rationales_mean"]
+SIZES = [f"n_rationales_{name}" for name in ("mean", "median", "mode", "min", "max")]
+_KEYS = ["system", "seed", "split", "id", "label", "prediction", "correct", "probability"]
+
+
+def document_scores(explanations: Sequence[Explanation], classifier: Any = None) -> pd.DataFrame:
+    """Agreement with people for each explanation and, given its classifier, faithfulness."""
+    generator = np.random.default_rng(explanations[0].seed)
+    rows = []
+    for each in explanations:
+        document, human = each.document, each.document.rationale
+        control = np.flatnonzero(at_random(len(document), len(each.selected), generator))
+        rows.append(
+            {
+                "system": each.system,
+                "seed": each.seed,
+                "split": document.split,
+                "id": document.id,
+                "label": document.label,
+                "prediction": each.prediction,
+                "correct": each.prediction == document.label,
+                "probability": each.probability,
+                "n_rationales": len(each.selected),
+                "share_selected": len(each.selected) / len(document),
+                **agreement(each.selected, human),
+                **{f"{name}_random": value for name, value in agreement(control, human).items()},
+                **graded_agreement(each),
+            }
+        )
+    table = pd.DataFrame(rows)
+    if classifier is None:
+        return table
+    return table.join(faithfulness(classifier, explanations, explanations[0].seed))
+
+
+def score_systems(systems: Iterable[Any], documents: Sequence[Any]) -> pd.DataFrame:
+    """`document_scores` for several systems, each judged on its own classifier."""
+    tables = [document_scores(system.explain(documents), system) for system in systems]
+    return pd.concat(tables, ignore_index=True)
+
+
+def tidy(
+    values: Mapping[str, float], system: str, seed: int, split: str | None, subset: str = "all"
+) -> pd.DataFrame:
+    rows = [(system, split, subset, name, seed, value) for name, value in values.items()]
+    return pd.DataFrame(rows, columns=COLUMNS).dropna(subset="value")
+
+
+def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+    """Means over all documents, over right and wrong predictions, and over each class."""
+    tables = []
+    for (system, seed, split), rows in scores.groupby(["system", "seed", "split"], sort=False):
+        subsets = {"all": rows, "correct": rows[rows.correct], "incorrect": rows[~rows.correct]}
+        subsets |= {f"class {label}": own for label, own in rows.groupby("label")}
+        for subset, own in subsets.items():
+            values = own.drop(columns=[*_KEYS, "n_rationales"]).mean().to_dict()
+            values |= {"n_documents": len(own), "n_rationales_mean": own.n_rationales.mean()}
+            if subset == "all":
+                values |= count_statistics(own.n_rationales)
+            if subset not in ("correct", "incorrect"):
+                values["accuracy"] = own.correct.mean()
+            tables.append(tidy(values, system, seed, split, subset))
+    return pd.concat(tables, ignore_index=True)
+
+
+def count_statistics(counts: pd.Series) -> dict[str, float]:
+    values = counts.agg(["mean", "median", "min", "max"]).to_dict() | {"mode": counts.mode()[0]}
+    values = {f"n_rationales_{name}": value for name, value in values.items()}
+    return values | {"n_empty_rationale_sets": (counts == 0).sum()}
+
+
+def classification_metrics(models: Iterable[Any], documents: Sequence[Any]) -> pd.DataFrame:
+    tables = []
+    for model in models:
+        probabilities, targets = model.predict(documents), model.targets(documents)
+        values = classification(probabilities, targets)
+        values |= by_class(probabilities, targets, model.classes)
+        tables.append(tidy(values, model.name, model.seed, documents[0].split))
+    return pd.concat(tables, ignore_index=True)
+
+
+def means(metrics: pd.DataFrame, split: str = "test", subset: str = "all") -> pd.DataFrame:
+    """Systems x metrics, averaged over seeds."""
+    rows = metrics[(metrics.split == split) & (metrics.subset == subset)]
+    return rows.pivot_table("value", "system", "metric", sort=False)

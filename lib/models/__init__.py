@@ -1,0 +1,1 @@
+"""The classifiers and the systems that explain them, one to a file."""

@@ -1,0 +1,55 @@
+"""The figures that the thesis and the lecture print. They are quoted, never computed here."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from .display.prose import number, over_seeds
+from .folders import resource
+
+QUOTED = "(quoted)"
+_EXPLAINED_BY = {"LinearSVC": "FE", "SimpleNet": "LOO"}
+
+
+def published(table: str | int) -> pd.DataFrame:
+    """The rows of one table, such as 13 in the thesis or "performance" in the lecture."""
+    rows = pd.read_csv(resource("published.csv"), dtype={"table": str}).fillna({"note": ""})
+    return rows[rows.table == str(table)]
+
+
+def quoted(*tables: str | int, split: str = "test", subset: str = "all") -> pd.DataFrame:
+    """Systems x metrics. Where tables disagree, the first one named counts."""
+    rows = pd.concat(map(published, tables))
+    rows = rows[(rows.split == split) & (rows.subset == subset)]
+    classified = rows[rows.metric == "accuracy"]  # a post-hoc system's accuracy is its classifier's
+    rows = pd.concat([rows, classified.assign(system=classified.system.replace(_EXPLAINED_BY))])
+    return rows.pivot_table("value", "system", "metric", aggfunc="first", sort=False)
+
+
+def beside(
+    metrics: pd.DataFrame,
+    names: Sequence[str],
+    tables: Sequence[str | int],
+    split: str = "test",
+    subset: str = "all",
+) -> pd.DataFrame:
+    """Our means over seeds, each followed by the row that `tables` print for that system."""
+    ours = over_seeds(metrics, names, split, subset)
+    if not tables:
+        return ours
+    theirs = quoted(*tables, split=split, subset=subset).reindex(columns=ours.columns)
+    rows = {}
+    for system, row in ours.iterrows():
+        rows[system] = row
+        if system in theirs.index and theirs.loc[system].notna().any():
+            rows[f"{system} {QUOTED}"] = theirs.loc[system].map(number, na_action="ignore")
+    return pd.DataFrame(rows).T.fillna("–")
+
+
+def class_table(metrics: pd.DataFrame, tables: Sequence[str | int]) -> pd.DataFrame:
+    """Precision, recall and F1, with a row for each system and class."""
+    kinds = ["precision", "recall", "f1"]
+    names = [name for name in metrics.metric.unique() if name.partition("_")[0] in kinds]
+    wide = beside(metrics, names, tables)
+    wide.columns = pd.MultiIndex.from_tuples([tuple(name.split("_", 1)) for name in names])
+    return wide.stack()[kinds]

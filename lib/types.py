@@ -1,0 +1,143 @@
+"""The three types that carry everything: documents, classifiers and explanations."""
+
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Span = tuple[int, int]  # character offsets, the end excluded
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Masks = Sequence[Mask] | None
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text cut into units (sentences, clauses or words)."""
+
+    id: str
+    text: str
+    units: tuple[Span, ...]
+    label: str | None = None
+    split: str | None = None
+    spans: tuple[Span, ...] | None = None  # what people marked; None if nobody annotated it
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Document":
+        """The inverse of `vars`, after a trip through JSON."""
+        spans = None if record["spans"] is None else tuple(map(tuple, record["spans"]))
+        return cls(**record | {"units": tuple(map(tuple, record["units"])), "spans": spans})
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    @property
+    def unit_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.units]
+
+    @property
+    def remaining_text(self) -> str:
+        """The units as one text. Neighbours keep the spacing between them; a gap becomes a space."""
+        pieces, position = [], 0
+        for start, end in self.units:
+            between = self.text[position:start]
+            pieces += [" " if between.strip() else between, self.text[start:end]]
+            position = end
+        return "".join(pieces[1:])
+
+    @property
+    def rationale(self) -> frozenset[int] | None:
+        """The human rationale: every unit that a marked span overlaps."""
+        if self.spans is None:
+            return None
+        return frozenset(np.flatnonzero(self.marked_share()).tolist())
+
+    def marked_share(self) -> Floats:
+        """The share of each unit's characters that people marked."""
+        marked = np.zeros(len(self.text) + 1)
+        for start, end in self.spans or ():
+            marked[start + 1 : end + 1] = 1
+        total, (starts, ends) = marked.cumsum(), np.array(self.units).T
+        return (total[ends] - total[starts]) / (ends - starts)
+
+    def mask(self, units: Iterable[int]) -> Mask:
+        """True for the given units."""
+        mask = np.zeros(len(self), dtype=bool)
+        mask[list(units)] = True
+        return mask
+
+    def only(self, keep: Mask) -> "Document":
+        """The document with only the kept units."""
+        return replace(self, units=tuple(compress(self.units, keep)))
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A prediction, a score for each unit, and the units selected as its rationale."""
+
+    document: Document
+    system: str
+    prediction: str
+    probability: float
+    scores: Floats  # higher: more support for the prediction
+    selected: tuple[int, ...]
+    against: tuple[int, ...] | None = None  # None if the system finds no anti-rationales
+    seed: int = 0
+
+    def record(self) -> dict[str, Any]:
+        """The explanation as one line of `explanations.jsonl`."""
+        record = {
+            "id": self.document.id,
+            "split": self.document.split,
+            "system": self.system,
+            "seed": self.seed,
+            "prediction": self.prediction,
+            "probability": round(self.probability, 6),
+            "rationale": self._quote(self.selected),
+        }
+        if self.against is not None:
+            record["against"] = self._quote(self.against)
+            record["no_evidence"] = not (self.selected or self.against)
+        return record
+
+    def _quote(self, units: tuple[int, ...]) -> list[dict[str, Any]]:
+        quotes = []
+        for unit in units:
+            start, end = self.document.units[unit]
+            text, score = self.document.text[start:end], float(f"{self.scores[unit]:.6g}")
+            quotes.append({"start": start, "end": end, "text": text, "score": score})
+        return quotes
+
+    def _repr_html_(self) -> str:
+        from .display.highlights import explanation_html  # display builds on these types
+
+        return explanation_html(self)
+
+
+class Classifier(Protocol):
+    """Anything that gives class probabilities for documents, whole or in part."""
+
+    @property
+    def classes(self) -> list[str]: ...
+
+    def predict(self, documents: Sequence[Document], keep: Masks = None) -> Floats:
+        """A row of probabilities for each document, reading only the units in `keep`.
+
+        A document's mask may be a matrix. It then gets one row of output for each row of mask.
+        """
+        ...
+
+
+def mask_rows(documents: Sequence[Document], keep: Masks) -> list[Mask]:
+    """Each document's masks as a matrix; one all-true row where none is given."""
+    if keep is None:
+        return [np.ones((1, len(document)), dtype=bool) for document in documents]
+    return [np.atleast_2d(mask) for _, mask in zip(documents, keep, strict=True)]
+
+
+def per_document(rows: Floats, documents: Sequence[Sized]) -> list[Floats]:
+    """Cut an array with one row for each unit into one array for each document."""
+    return np.split(rows, np.cumsum([len(document) for document in documents]))[:-1]
