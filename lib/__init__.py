@@ -1,8 +1,8 @@
 """Which sentences made a text classifier decide as it did.
 
-    from lib import load_run
-    run = load_run("reports/movies")
-    run.explain("The plot is thin. Still, the cast is wonderful.")
+from lib import load_run
+run = load_run("reports/movies")
+run.explain("The plot is thin. Still, the cast is wonderful.")
 """
 
 from importlib import import_module

@@ -42,7 +42,9 @@ def report(
             "Without it: movies and then sst."
         ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="The run's folder [default: reports/NAME].")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder [default: reports/NAME].")
+    ] = None,
     text: Text = None,
     label: Annotated[str | None, typer.Option(help="The label column.")] = None,
     split: Annotated[str | None, typer.Option(help="A column with train, tune and test.")] = None,
@@ -50,7 +52,9 @@ def report(
     header: Header = None,
     encoding: Encoding = None,
     language: Annotated[str | None, typer.Option(help="Such as nl [default: en].")] = None,
-    encoder: Annotated[str | None, typer.Option(help="A sentence-transformers name or folder.")] = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="A sentence-transformers name or folder.")
+    ] = None,
 ) -> None:
     """Run the notebooks that are out of date, and write the HTML report."""
     from .report.runner import build_report
@@ -88,7 +92,9 @@ def explain(
     run: RunFolder,
     file: Annotated[str, typer.Argument(help="A file or folder, or - for standard input.")] = "-",
     system: Annotated[str | None, typer.Option(help="[default: EvidenceNet]")] = None,
-    format: Annotated[Format, typer.Option(help="JSON Lines, or a highlighted page.")] = Format.jsonl,
+    format: Annotated[
+        Format, typer.Option(help="JSON Lines, or a highlighted page.")
+    ] = Format.jsonl,
     text: Text = None,
     id: Id = None,
     header: Header = None,
@@ -101,7 +107,9 @@ def explain(
     from .display.highlights import explanations_page
     from .run import Run
 
-    options = Options(text or (), id=id, header=header, encoding=encoding or "utf-8-sig", labelled=False)
+    options = Options(
+        text or (), id=id, header=header, encoding=encoding or "utf-8-sig", labelled=False
+    )
     records = enumerate(read_records(file, options), start=1)
     explanations = tqdm(
         Run(run).explain_all(((r.id or str(number), r.text) for number, r in records), system),
@@ -121,8 +129,12 @@ def explain(
 def survey(
     run: RunFolder,
     participants: Annotated[int, typer.Option(min=1, max=2000, help="One form for each.")] = 30,
-    annotate: Annotated[int, typer.Option(min=0, max=20, help="Documents to re-annotate in each form.")] = 0,
-    system: Annotated[list[str] | None, typer.Option(help="A system to compare; repeat it.")] = None,
+    annotate: Annotated[
+        int, typer.Option(min=0, max=20, help="Documents to re-annotate in each form.")
+    ] = 0,
+    system: Annotated[
+        list[str] | None, typer.Option(help="A system to compare; repeat it.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="Another seed gives another batch of forms.")] = 0,
 ) -> None:
     """Write the user study's forms and their answer key."""

@@ -1,4 +1,4 @@
-"""A run as one notebook sees it: what it reads is noted, and what it writes goes to its own folder."""
+"""A run as one notebook sees it: what it reads is noted, and it writes to its own folder."""
 
 import json
 import os
@@ -14,6 +14,7 @@ import pandas as pd
 from . import storage
 from .display.figures import drawing, house_style
 from .display.prose import say
+from .embedding.encoder import Encoder
 from .errors import InputError
 from .folders import PACKAGE, last_run_note, make_private, resources_used, runs_before, write_text
 from .run import Run
@@ -100,6 +101,19 @@ class NotebookRun(Run):
         """The study's encoder, as the data notebook set it up."""
         return storage.load(self.file("encoder.safetensors"))
 
+    def pretrained(self, setting: str) -> Encoder:
+        """The encoder that a setting names. Its revision goes into the run's provenance."""
+        if Path(name := self.setting(setting)).is_dir():
+            self.watch(name)
+        encoder = Encoder.named(name)
+        self.save_lines("provenance", [{setting: encoder.description}])
+        return encoder
+
+    def metrics(self) -> pd.DataFrame:
+        """Every row that this notebook and earlier ones recorded."""
+        earlier = [self.table("metrics")] if self.files("metrics.json") else []
+        return _latest([*earlier, *self._metrics])
+
     def table(self, name: str) -> pd.DataFrame:
         """The tables of this name that earlier notebooks stored, as one."""
         tables = [pd.read_json(path, orient="table") for path in self.files(f"{name}.json")]
@@ -121,6 +135,10 @@ class NotebookRun(Run):
         text = table.to_json(orient="table", index=False, double_precision=15)
         write_text(self.output / f"{name}.json", text)
 
+    def save_page(self, name: str, text: str) -> None:
+        """A file of its own, beside the report's pages."""
+        write_text(self.output / "site" / name, text)
+
     def save_lines(self, name: str, records: Iterable[dict[str, Any]]) -> None:
         with (self.output / f"{name}.jsonl").open("a", encoding="utf-8") as file:
             file.writelines(json.dumps(record) + "\n" for record in records)
@@ -128,8 +146,7 @@ class NotebookRun(Run):
     def record(self, *metrics: pd.DataFrame) -> None:
         """Add rows to the run's `metrics.csv`."""
         self._metrics += metrics
-        rows = pd.concat(self._metrics, ignore_index=True)
-        self.save_table("metrics", rows.drop_duplicates(list(rows.columns[:-1]), keep="last"))
+        self.save_table("metrics", _latest(self._metrics))
 
     @contextmanager
     def figure(self, name: str, caption: str, **layout: Any) -> Iterator[Any]:
@@ -145,6 +162,11 @@ class NotebookRun(Run):
         inputs = self._inputs | {f"code:{path.relative_to(PACKAGE).as_posix()}" for path in code}
         record = {"inputs": sorted(inputs), "left_out": left_out}
         write_text(self.output / "record.json", json.dumps(record))
+
+
+def _latest(metrics: list[pd.DataFrame]) -> pd.DataFrame:
+    rows = pd.concat(metrics, ignore_index=True)
+    return rows.drop_duplicates(list(rows.columns[:-1]), keep="last")
 
 
 def open_run(notebook: str) -> NotebookRun:
@@ -166,7 +188,7 @@ def _by_hand(notebook: str) -> NotebookRun:
     run = NotebookRun(notebook, folder, folder / "scratch" / notebook)
     shutil.rmtree(run.output, ignore_errors=True)
     make_private(run.output)
-    say(f"Reading the run in {folder}. What you compute here uses the first seed only, and goes to its scratch folder.")
+    say(f"Reading the run in {folder}. By hand, one seed is used and output goes to scratch.")
     if changed := run.setting("notebooks").get(notebook.partition("_")[2]):
         used = ", ".join(f"{name} = {value!r}" for name, value in changed.items())
         say(f"To get the report's numbers, use its settings in the first cell: {used}.")

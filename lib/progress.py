@@ -1,4 +1,4 @@
-"""Progress for long work: a bar in a terminal or notebook, a status line under the report runner."""
+"""Progress for long work: a bar in a terminal or notebook, a status line in a report run."""
 
 import os
 from typing import Any

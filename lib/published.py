@@ -53,3 +53,19 @@ def class_table(metrics: pd.DataFrame, tables: Sequence[str | int]) -> pd.DataFr
     wide = beside(metrics, names, tables)
     wide.columns = pd.MultiIndex.from_tuples([tuple(name.split("_", 1)) for name in names])
     return wide.stack()[kinds]
+
+
+def beside_lecture(metrics: pd.DataFrame, corpus: str) -> pd.DataFrame:
+    """Test accuracy with its range over seeds and, on the lecture's corpora, what it prints."""
+    rows = metrics.query("split == 'test' and subset == 'all' and metric == 'accuracy'")
+    ours = rows.groupby("system", sort=False).value.agg(["mean", "min", "max"])
+    table = pd.DataFrame({"accuracy (range)": _with_range(ours, 3)})
+    if name := {"movies": "Movies", "sst": "SST"}.get(corpus):
+        theirs = quoted("performance", split="unstated", subset=name)
+        printed = theirs[["score", "score_min", "score_max"]].dropna()
+        table[f"Jain et al. {QUOTED}"] = _with_range(printed, 2)
+    return table.fillna("–")
+
+
+def _with_range(table: pd.DataFrame, digits: int) -> pd.Series:
+    return table.apply(lambda row: "{0:.{3}f} ({1:.{3}f}–{2:.{3}f})".format(*row, digits), axis=1)

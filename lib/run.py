@@ -1,4 +1,4 @@
-"""A run's folder: the study that made it, and the documents and models that its notebooks stored."""
+"""A run's folder: its study, and the documents and models that its notebooks stored."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""A study: which corpus, which encoders, and any notebook settings that differ from the defaults."""
+"""A study: its corpus, its encoders, and the notebook settings that differ from the defaults."""
 
 import tomllib
 from collections.abc import Callable
@@ -12,8 +12,7 @@ from .errors import InputError
 from .folders import PACKAGE
 
 BUILT_IN = ("movies", "sample", "sst")
-ENGLISH_ENCODER = "intfloat/e5-base-v2"
-SMALL_ENGLISH_ENCODER = "intfloat/e5-small-v2"
+ENGLISH_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 Column = str | int | None  # a header, or a number from 1
@@ -36,7 +35,7 @@ class CorpusSettings(BaseModel):
 class Study(CorpusSettings):
     name: Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")]
     encoder: str
-    evidence_encoder: str  # frozen, for EvidenceNet
+    modern_encoder: str  # frozen, for EvidenceNet and the lecture's systems
     tunable_encoder: str  # small enough to fine-tune
     standardise: bool = True
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0, 1, 2]
@@ -89,7 +88,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _resolve_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     resolved = dict(values)
-    for key in "corpus", "survey", "encoder", "evidence_encoder", "tunable_encoder":
+    for key in "corpus", "survey", "encoder", "modern_encoder", "tunable_encoder":
         value = values.get(key)
         if isinstance(value, str) and not (key == "corpus" and value in BUILT_IN):
             path = (folder / Path(value).expanduser()).resolve()
@@ -110,15 +109,17 @@ def _validate(values: dict[str, Any], source: str) -> Study:
     if isinstance(values.get("language"), str):  # nl-BE, NL and nl_NL all mean nl
         values["language"] = values["language"].lower().replace("_", "-").split("-")[0]
     english = values.get("language", "en") == "en"
-    values.setdefault("encoder", ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
-    values.setdefault("evidence_encoder", values["encoder"])
-    values.setdefault("tunable_encoder", SMALL_ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER)
+    default = ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER
+    values.setdefault("encoder", default)
+    values.setdefault("modern_encoder", values["encoder"])
+    values.setdefault("tunable_encoder", default)
     values.setdefault("survey", str(Path("surveys", str(values.get("name"))).resolve()))
     try:
         return Study(**values)
     except ValidationError as error:
         problems = [
-            f"{problem['loc'][0]!r} is not a setting{hint(str(problem['loc'][0]), Study.model_fields)}"
+            f"{problem['loc'][0]!r} is not a setting"
+            + hint(str(problem["loc"][0]), Study.model_fields)
             if problem["type"] == "extra_forbidden"
             else f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}."
             for problem in error.errors()

@@ -29,7 +29,7 @@ class Document:
     def from_record(cls, record: dict[str, Any]) -> "Document":
         """The inverse of `vars`, after a trip through JSON."""
         spans = None if record["spans"] is None else tuple(map(tuple, record["spans"]))
-        return cls(**record | {"units": tuple(map(tuple, record["units"])), "spans": spans})
+        return replace(cls(**record), units=tuple(map(tuple, record["units"])), spans=spans)
 
     def __len__(self) -> int:
         return len(self.units)
@@ -40,7 +40,7 @@ class Document:
 
     @property
     def remaining_text(self) -> str:
-        """The units as one text. Neighbours keep the spacing between them; a gap becomes a space."""
+        """The units as one text. Neighbours keep their spacing; a gap becomes a space."""
         pieces, position = [], 0
         for start, end in self.units:
             between = self.text[position:start]

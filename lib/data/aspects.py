@@ -1,4 +1,4 @@
-"""Reviews with a rating for each aspect, in words: the sample's, or files in Lei et al.'s format."""
+"""Reviews with a rating for each aspect, in words: the sample's, or files in Lei's format."""
 
 import gzip
 import json
@@ -68,7 +68,9 @@ def beer_aspects(folder: Path, most: int) -> Aspects:
 def _parsed(path: Path, aspect: int) -> Iterator[tuple[Document, float]]:
     number = 0
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
             for number, line in enumerate(file, start=1):
                 if line.strip():
                     parse = _annotated if path.suffix == ".json" else _plain

@@ -1,4 +1,4 @@
-"""A study's corpus as checked documents. Everything wrong with it is found here, before training."""
+"""A study's corpus as checked documents. Whatever is wrong with it is found before training."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -71,7 +71,9 @@ def own_corpus(
 def _within_limits(path: Path, options: Options) -> list[Record]:
     files = path.rglob("*") if path.is_dir() else [path]
     if (size := sum(file.stat().st_size for file in files if file.is_file())) > MOST_BYTES:
-        raise InputError(f"{path} holds {size / 1e6:,.0f} MB; the limit is {MOST_BYTES / 1e6:.0f} MB.")
+        raise InputError(
+            f"{path} holds {size / 1e6:,.0f} MB; the limit is {MOST_BYTES / 1e6:.0f} MB."
+        )
     records = []
     for record in read_records(path, options):
         records.append(record)
@@ -115,18 +117,21 @@ def _supports(name: str, label: str, classes: set[str]) -> bool:
 def _split(record: Record) -> str | None:
     if record.split is not None and _key(record.split) not in SPLIT_NAMES:
         raise InputError(
-            f"{record.where}: the split is {record.split!r}; use train, tune (or dev), test or study."
+            f"{record.where}: the split is {record.split!r}; use train, tune, test or study."
         )
     return None if record.split is None else SPLIT_NAMES[_key(record.split)]
 
 
 def _check_classes(documents: Sequence[Document], records: Sequence[Record]) -> None:
-    texts, first = defaultdict(set), {}
+    texts = defaultdict(set)
+    first: dict[str | None, str] = {}
     for document, record in zip(documents, records, strict=True):
         texts[document.label].add(fingerprint(document.text))
         first.setdefault(document.label, record.where)
     if len(texts) == 1:
-        raise InputError(f"Every document has the label {documents[0].label!r}; two classes are needed.")
+        raise InputError(
+            f"Every document has the label {documents[0].label!r}; two classes are needed."
+        )
     if len(texts) > MOST_CLASSES:
         raise InputError(
             f"There are {len(texts):,} classes; the limit is {MOST_CLASSES}. Is --label right?"

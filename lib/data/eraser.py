@@ -1,4 +1,4 @@
-"""ERASER's test split of the film reviews (DeYoung et al. 2020): reviews 900-999, annotated anew."""
+"""ERASER's test split of the film reviews (DeYoung et al. 2020): 900-999, annotated anew."""
 
 import json
 import tarfile
@@ -52,13 +52,20 @@ def _read(path: Path) -> list[tuple[Record, list[Span]]]:
         files = {
             Path(member.name).name: content.read().decode()
             for member in archive
-            if not Path(member.name).name.startswith(".") and (content := archive.extractfile(member))
+            if not Path(member.name).name.startswith(".")
+            and (content := archive.extractfile(member))
         }
     rows = [json.loads(line) for line in files.get("test.jsonl", "").splitlines()]
     rows.sort(key=lambda row: row["annotation_id"])
     records = [eraser_record(row, path.name, "test", files.__getitem__) for row in rows]
     gold = [
-        sorted({(span["start_token"], span["end_token"]) for group in row["evidences"] for span in group})
+        sorted(
+            {
+                (span["start_token"], span["end_token"])
+                for group in row["evidences"]
+                for span in group
+            }
+        )
         for row in rows
     ]
     check_content([*(record.text for record in records), str(gold)], CONTENT)

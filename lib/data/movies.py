@@ -1,4 +1,4 @@
-"""Pang and Lee's 2,000 film reviews with the rationales of Zaidan, Eisner and Piatko's annotators."""
+"""Pang and Lee's 2,000 film reviews, with the rationales that Zaidan et al. collected."""
 
 import re
 import zipfile

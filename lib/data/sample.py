@@ -41,8 +41,9 @@ def _review(number: int, split: str, phrases: dict[str, Any], chance: random.Ran
         ratings = {aspect: chance.choice([0.0, 0.25, 0.75, 1.0]) for aspect in ASPECTS}
         if (sum(ratings.values()) - 1.5) * (1 if label == "positive" else -1) >= 0.25:
             break
-    parts = [(None, "", _fill("{neutral}", phrases, chance)) for _ in range(chance.randint(4, 11))]
-    judged: list[tuple[str | None, str, str]] = [*parts]
+    judged: list[tuple[str | None, str, str]] = [
+        (None, "", _fill("{neutral}", phrases, chance)) for _ in range(chance.randint(4, 11))
+    ]
     for aspect, rating in ratings.items():
         side = "positive" if rating > 0.5 else "negative"
         strength = "strong" if rating in (0, 1) else "mild"
@@ -51,7 +52,8 @@ def _review(number: int, split: str, phrases: dict[str, Any], chance: random.Ran
             pattern = chance.choice(own[f"{side}_hints"] + 3 * ["{subject} {verdict}"])
             judged.append((aspect, side, _fill(pattern, own, chance)))
     chance.shuffle(judged)
-    text, marked = "", []
+    text = ""
+    marked: list[Span] = []
     opinions: dict[str, tuple[Span, ...]] = dict.fromkeys(ASPECTS, ())
     for about, side, phrase in judged:
         lead = chance.choice(phrases["leads"])

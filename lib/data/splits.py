@@ -20,7 +20,9 @@ _DEAL = ("train", "test", "tune", "train", "train", "study", "train", "test", "t
 
 def fingerprint(text: str) -> bytes:
     """Equal for texts that differ only in case or spacing. It also serves as their seeded order."""
-    return sha256(" ".join(normalize("NFC", text).casefold().split()).encode(errors="replace")).digest()
+    return sha256(
+        " ".join(normalize("NFC", text).casefold().split()).encode(errors="replace")
+    ).digest()
 
 
 def assign_splits(documents: Sequence[Document]) -> list[Document]:

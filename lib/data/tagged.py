@@ -9,8 +9,10 @@ Mark = tuple[int, int, str]  # a span, and the name of its tag
 _TAG = re.compile(r"<(/?)([A-Z][A-Z0-9_]*)>")
 _CLASS_TAGS = {"POS", "NEG"}
 _HTML = set(
-    "A B I U P BR EM STRONG DIV SPAN FONT H1 H2 H3 H4 LI UL OL TD TH TR TABLE HTML HEAD BODY TITLE "
-    "SCRIPT STYLE PRE CODE SUB SUP CENTER".split()
+    (
+        "A B I U P BR EM STRONG DIV SPAN FONT H1 H2 H3 H4 LI UL OL TD TH TR TABLE HTML HEAD BODY "
+        "TITLE SCRIPT STYLE PRE CODE SUB SUP CENTER"
+    ).split()
 )
 
 

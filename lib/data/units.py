@@ -69,7 +69,9 @@ def clauses(text: str, sentence_spans: Iterable[Span], shortest: int = 4) -> tup
     return tuple(result)
 
 
-def new_document(text: str, language: str = "en", unit: str = "sentence", id: str = "1") -> Document:
+def new_document(
+    text: str, language: str = "en", unit: str = "sentence", id: str = "1"
+) -> Document:
     """A text, cut into sentences or words."""
     if not text.strip():
         raise InputError(f"Document {id} has no text.")

@@ -1,9 +1,11 @@
 """The house style of figures, and the drawings that several notebooks make."""
 
 import base64
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +44,10 @@ def drawing(
     columns: int = 1,
     rows: int = 1,
     height: float = 3.1,
+    width: float | None = None,
     **sharing: Any,
 ) -> Iterator[Any]:
-    width = 6.5 if columns == 1 and height > 2 else 9.5
+    width = width or (6.5 if columns == 1 and height > 2 else 9.5)
     figure = Figure(figsize=(width, height * rows), layout="constrained")
     yield figure.subplots(rows, columns, **sharing)
     if mark:
@@ -54,7 +57,8 @@ def drawing(
     figure.set_layout_engine("none")  # laid out already
     figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
     image = base64.b64encode(path.with_suffix(".png").read_bytes()).decode()
-    tag = f'<img src="data:image/png;base64,{image}" alt="{escape(caption)}" width="{width * 92:.0f}">'
+    tag = f'<img alt="{escape(caption)}" width="{width * 92:.0f}" '
+    tag += f'src="data:image/png;base64,{image}">'
     display(HTML(tag + caption_html(caption)))
 
 
@@ -106,3 +110,12 @@ def dots(axes: Axes, table: pd.DataFrame, label: str) -> None:
         axes.plot(row.value, position, "o", color=colour(str(system)))
     axes.set_yticks(range(len(table)), table.index)
     axes.set(xlabel=label, ylim=(len(table) - 0.5, -0.5))
+
+
+def system_points(axes: Axes, table: pd.DataFrame, x: str, y: str) -> None:
+    """A point for each system. A family shares its colour, and its variants differ in shape."""
+    shapes: dict[str, Iterator[str]] = defaultdict(lambda: cycle("os^vDPX*<>"))
+    for system in sorted(table.index, key=lambda name: (name.partition("-")[0], name)):
+        shape, row = next(shapes[colour(system)]), table.loc[system]
+        axes.plot(row[x], row[y], shape, color=colour(system), markersize=7, label=system)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=7.5, labelspacing=0.35)

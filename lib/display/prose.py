@@ -17,6 +17,10 @@ def say(*sentences: str, notice: bool = False) -> None:
     display(HTML(f'<p class="mathjax_ignore" style="{style}">{text}</p>'))
 
 
+def link(text: str, page: str) -> None:
+    display(HTML(f'<p><a href="{escape(page)}">{escape(text)}</a></p>'))
+
+
 def show(table: pd.DataFrame, caption: str = "", wordy: bool = False) -> None:
     """A whole table, to three decimals. A `wordy` table wraps its cells."""
     with pd.option_context("display.max_colwidth", None):
@@ -58,7 +62,9 @@ def over_seeds(
     metrics: pd.DataFrame, names: Sequence[str], split: str = "test", subset: str = "all"
 ) -> pd.DataFrame:
     """Systems x metrics, as means with intervals. Metrics that are undefined here are left out."""
-    rows = metrics[(metrics.split == split) & (metrics.subset == subset) & metrics.metric.isin(names)]
+    rows = metrics[
+        (metrics.split == split) & (metrics.subset == subset) & metrics.metric.isin(names)
+    ]
     table = rows.groupby(["system", "metric"], sort=False).value.agg(with_margin).unstack()
     present = [name for name in names if name in table]
     return table.reindex(index=rows.system.unique(), columns=present).fillna("–")

@@ -87,7 +87,7 @@ def run_on(
     forward: Callable[[dict[str, Tensor]], Tensor], tokenizer: Any, texts: Sequence[str], size: int
 ) -> np.ndarray:
     """`run_in_batches`, with the rows in the order of the texts."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for batch, rows in run_in_batches(forward, tokenizer, list(dict.fromkeys(texts)), size):
         found.update(zip(batch, rows, strict=True))
     return np.stack([found[text] for text in texts])

@@ -46,7 +46,9 @@ class Encoder(Stored):
         if not hasattr(model[0], "auto_model"):
             return 0
         long = [self.prefix + text for text in texts if len(text) > model.max_seq_length / 2]
-        return sum(len(ids) > model.max_seq_length for ids in model.tokenizer(long or [""]).input_ids)
+        return sum(
+            len(ids) > model.max_seq_length for ids in model.tokenizer(long or [""]).input_ids
+        )
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """A row for each text. Each text is read alone, so no vector depends on another text."""

@@ -28,7 +28,7 @@ def token_f1(predicted: Sequence[Sequence[Span]], gold: Sequence[Sequence[Span]]
 
 
 def iou_f1(predicted: Sequence[Sequence[Span]], gold: Sequence[Sequence[Span]]) -> float:
-    """The F1 of mean precision and mean recall, where a span is right if it half overlaps a gold one."""
+    """The F1 of mean precision and mean recall. A span is right if it half overlaps a gold one."""
     precisions, recalls = [], []
     for spans, truth in zip(predicted, gold, strict=True):
         hits = sum(any(_overlap(span, other) >= 0.5 for other in truth) for span in spans)

@@ -35,7 +35,7 @@ def faithfulness(
     whole = np.array([explanation.probability for explanation in explanations])
     falls = whole[:, None] - outputs[np.arange(len(outputs)), :, predicted]
     scale = falls[:, 0].mean()
-    columns = {}
+    columns: dict[str, Floats] = {}
     for suffix, without, only in [("", 1, 2), ("_random", 3, 4)]:
         columns |= {
             f"lao{suffix}": np.abs(falls[:, without]),

@@ -39,7 +39,9 @@ def paired_permutation(first: ArrayLike, second: ArrayLike) -> float:
     if len(differences) < 2:
         return 1.0
     if len(differences) <= 13:  # few enough to try every swap
-        return float(stats.permutation_test([differences], np.mean, permutation_type="samples").pvalue)
+        return float(
+            stats.permutation_test([differences], np.mean, permutation_type="samples").pvalue
+        )
     generator = np.random.default_rng(0)  # a swap flips a sign, which is much faster than SciPy's
 
     def swapped(size: tuple[int, ...]) -> np.ndarray:

@@ -10,16 +10,17 @@ from ..selection import at_random
 from ..types import Explanation
 from .agreement import agreement, graded_agreement
 from .classification import by_class, classification
-from .faithfulness import faithfulness
+from .significance import document_interval
 
 COLUMNS = ["system", "split", "subset", "metric", "seed", "value"]
 HEADLINE = ["accuracy", "jaccard", "completeness", "incompleteness", "lao", "n_rationales_mean"]
 SIZES = [f"n_rationales_{name}" for name in ("mean", "median", "mode", "min", "max")]
+_MAIN = ["FE", "LOO", "BNAll", "BNRats", "RS", "Lei-topk", "Bastings-topk", "FRESH-attention-topk"]
 _KEYS = ["system", "seed", "split", "id", "label", "prediction", "correct", "probability"]
 
 
-def document_scores(explanations: Sequence[Explanation], classifier: Any = None) -> pd.DataFrame:
-    """Agreement with people for each explanation and, given its classifier, faithfulness."""
+def document_scores(explanations: Sequence[Explanation]) -> pd.DataFrame:
+    """A row for each explanation: its size, and its agreement with people."""
     generator = np.random.default_rng(explanations[0].seed)
     rows = []
     for each in explanations:
@@ -42,16 +43,7 @@ def document_scores(explanations: Sequence[Explanation], classifier: Any = None)
                 **graded_agreement(each),
             }
         )
-    table = pd.DataFrame(rows)
-    if classifier is None:
-        return table
-    return table.join(faithfulness(classifier, explanations, explanations[0].seed))
-
-
-def score_systems(systems: Iterable[Any], documents: Sequence[Any]) -> pd.DataFrame:
-    """`document_scores` for several systems, each judged on its own classifier."""
-    tables = [document_scores(system.explain(documents), system) for system in systems]
-    return pd.concat(tables, ignore_index=True)
+    return pd.DataFrame(rows)
 
 
 def tidy(
@@ -98,3 +90,24 @@ def means(metrics: pd.DataFrame, split: str = "test", subset: str = "all") -> pd
     """Systems x metrics, averaged over seeds."""
     rows = metrics[(metrics.split == split) & (metrics.subset == subset)]
     return rows.pivot_table("value", "system", "metric", sort=False)
+
+
+def by_document(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Documents x systems, averaged over seeds."""
+    values = scores["correct" if measure == "accuracy" else measure].astype(float)
+    return values.groupby([scores.id, scores.system], sort=False).mean().unstack()
+
+
+def intervals(scores: pd.DataFrame, measure: str, systems: Sequence[str]) -> pd.DataFrame:
+    """Each system's mean, with its 95% interval over documents."""
+    table = by_document(scores, measure)
+    rows = [(table[name].mean(), *document_interval(table[name])) for name in systems]
+    return pd.DataFrame(rows, list(systems), ["value", "low", "high"])
+
+
+def main_systems(names: Sequence[str]) -> list[str]:
+    """One system of each family, a new method's included, and EvidenceNet last."""
+    families = {name.partition("-")[0] for name in _MAIN} | {"EvidenceNet"}
+    usual = ["FE-fixed" if name == "FE" and name not in names else name for name in _MAIN]
+    new = [name for name in names if name.partition("-")[0] not in families]
+    return [name for name in (*usual, *new, "EvidenceNet-weak", "EvidenceNet") if name in names]

@@ -101,7 +101,7 @@ class BagNets(Unitwise, System):
         return [np.concatenate([own, outputs[-1:]]) for own in per_document(outputs[:-1], vectors)]
 
     def shares(self, readings: Floats | None, keep: Mask) -> Floats:
-        """The weight of each sentence, and of the padding, in the average. BNAll needs no readings."""
+        """The weight of each sentence, and of the padding. BNAll needs no readings for that."""
         counts = slot_counts(keep, self.slots)
         if self.readout == "rationales" and readings is not None:
             counts *= strongest(readings, counts, self.selector)[1]

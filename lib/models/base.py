@@ -53,7 +53,7 @@ class System(Model):
 
 
 class Unitwise(Model):
-    """Reads each unit once and then combines the readings, so another mask costs next to nothing."""
+    """Reads each unit once and then combines the readings, so another mask costs very little."""
 
     def read(self, documents: Sequence[Document]) -> list[Floats]:
         """For each document, a row for each unit."""
@@ -112,7 +112,9 @@ class SelectThenPredict(System):
         return list(map(self.explanation, documents, probabilities, scores, selections))
 
 
-def shortened(documents: Sequence[Document], keep: Masks, size: int = 1024) -> Iterator[list[Document]]:
+def shortened(
+    documents: Sequence[Document], keep: Masks, size: int = 1024
+) -> Iterator[list[Document]]:
     """For each row of each mask, the document with only the kept units; in batches."""
     variants = (
         document.only(row)

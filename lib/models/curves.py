@@ -31,7 +31,9 @@ def fit(
         row = {"system": model.name, "seed": model.seed, "epoch": epoch, "train loss": loss}
         row |= {"tune accuracy": scores["accuracy"], "tune loss": scores["loss"]}
         if explainer is not None:
-            measures = [agreement(e.selected, e.document.rationale) for e in explainer.explain(tune)]
+            measures = [
+                agreement(e.selected, e.document.rationale) for e in explainer.explain(tune)
+            ]
             row |= pd.DataFrame(measures).mean().dropna().to_dict()
         rows.append(row)
         if keep_best and scores["accuracy"] >= best_accuracy:

@@ -23,7 +23,7 @@ def words_by_weight(model: LinearSVC, count: int) -> WordLists:
 
 
 def words_by_frequency(model: LinearSVC, documents: Sequence[Document], count: int) -> WordLists:
-    """The commonest words in the documents predicted as each class, less those that classes share."""
+    """The commonest words in the documents predicted as each class, less the shared ones."""
     predicted = model.predict(documents).argmax(axis=1)
     counts = model.counter.transform(document.text for document in documents)
     common = {}

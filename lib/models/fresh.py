@@ -41,7 +41,11 @@ class TrainedScorer(Stored):
         )
 
     def train_epochs(
-        self, documents: Sequence[Document], targets: Sequence[Mask], ratio: float, training: Training
+        self,
+        documents: Sequence[Document],
+        targets: Sequence[Mask],
+        ratio: float,
+        training: Training,
     ) -> Iterator[float]:
         vectors = self.encoder.vectors(documents)
         positive_weight = torch.tensor(1 / ratio - 1)

@@ -71,6 +71,8 @@ class Lei(GeneratorEncoder):
         all_real = real.repeat(copies, 1)
         logits, gates = self.choose(vectors, real, torch.rand(all_real.shape))
         surprise = functional.binary_cross_entropy_with_logits(logits, gates, reduction="none")
-        costs = self.network.reader.loss(vectors.repeat(copies, 1, 1), gates, targets.repeat(copies))
+        costs = self.network.reader.loss(
+            vectors.repeat(copies, 1, 1), gates, targets.repeat(copies)
+        )
         costs = costs + self.penalty(gates, all_real)
         return reinforce(costs.view(copies, -1), -(surprise * all_real).sum(dim=1).view(copies, -1))

@@ -30,7 +30,7 @@ def in_batches(
 ) -> list[Floats]:
     """`function(vectors, real)` for each document, computed in batches of similar length."""
     lengths = [max(1, len(row)) for row in rows]
-    results = {}
+    results: dict[int, Floats] = {}
     for group in by_length(lengths, np.argsort(lengths, kind="stable").tolist(), 4096):
         with torch.no_grad():
             outputs = function(*pad([rows[index] for index in group]))

@@ -34,11 +34,21 @@ class PooledClassifier(Support):
 
     @classmethod
     def new(
-        cls, train: Sequence[Document], encoder: Encoder, seed: int, name: str, cell: Cell | None
+        cls,
+        train: Sequence[Document],
+        encoder: Encoder,
+        seed: int,
+        name: str,
+        cell: Cell | None,
+        hidden: int = 128,
     ) -> Self:
         classes = sorted({str(document.label) for document in train})
         network = Reader(
-            seed=seed, dimension=encoder.dimension(train), outputs=len(classes), cell=cell
+            seed=seed,
+            dimension=encoder.dimension(train),
+            outputs=len(classes),
+            cell=cell,
+            hidden=hidden,
         )
         return cls(name=name, classes=classes, seed=seed, encoder=encoder, network=network)
 
@@ -68,7 +78,9 @@ class PooledClassifier(Support):
                 sizes = gradient_times_input(logits, vectors)
             return functional.normalize(sizes, p=1, dim=1, eps=1e-30)
 
-        return for_each_unit(attention if kind == "attention" else gradient, self.encoder, documents)
+        return for_each_unit(
+            attention if kind == "attention" else gradient, self.encoder, documents
+        )
 
 
 def gradient_times_input(logits: Tensor, inputs: Tensor) -> Tensor:

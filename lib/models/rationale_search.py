@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -39,7 +39,14 @@ class RationaleSearch(Linear, System):
         network = SearchWeights(
             seed=seed, slots=shape.slots, dimension=shape.dimension, outputs=shape.outputs
         )
-        return cls(**vars(plain) | {"network": network, "search_rate": search_rate})
+        return cls(
+            name=name,
+            classes=plain.classes,
+            seed=seed,
+            encoder=encoder,
+            network=network,
+            search_rate=search_rate,
+        )
 
     @property
     def classifier(self) -> SimpleNet:
@@ -83,7 +90,7 @@ class RationaleSearch(Linear, System):
             gated = [vectors[i] * gate[:, None] for i, gate in zip(batch, gates, strict=True)]
             return search_loss + functional.cross_entropy(self.network(gated), targets[batch])
 
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": self.network.search.parameters(), "lr": self.search_rate},
             {"params": [self.network.weights, self.network.bias]},
         ]

@@ -9,7 +9,7 @@ Cell = Literal["lstm", "rcnn"]
 
 
 class RCNN(nn.Module):
-    """Lei et al.'s recurrent convolution of width 2: a gated running sum of unigrams and bigrams."""
+    """Lei et al.'s recurrent convolution of width 2: a gated sum of unigrams and bigrams."""
 
     def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()

@@ -16,10 +16,12 @@ class TextClassifier:
     A function needs `classes`, in the order of its columns.
     """
 
-    def __init__(self, model: Any, classes: Sequence[Any] | None = None, batch_size: int = 256) -> None:
+    def __init__(
+        self, model: Any, classes: Sequence[Any] | None = None, batch_size: int = 256
+    ) -> None:
         self.function: Callable[[list[str]], Any] = getattr(model, "predict_proba", model)
         if hasattr(model, "tokenizer") and hasattr(model, "task"):
-            known = list(model.model.config.id2label.values())
+            known: Any = list(model.model.config.id2label.values())
             self.function = lambda texts: _hugging_face(model, texts)
         else:
             known = getattr(getattr(self.function, "__self__", model), "classes_", None)
@@ -33,7 +35,9 @@ class TextClassifier:
     def predict(self, documents: Sequence[Document], keep: Masks = None) -> Floats:
         outputs = []
         for batch in shortened(documents, keep, self.batch_size):
-            outputs.append(np.asarray(self.function([d.remaining_text for d in batch]), dtype=float))
+            outputs.append(
+                np.asarray(self.function([d.remaining_text for d in batch]), dtype=float)
+            )
             if outputs[-1].shape != (len(batch), len(self.classes)):
                 raise InputError(
                     f"For {len(batch)} texts and {len(self.classes)} classes the model gave an "

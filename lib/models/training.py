@@ -67,16 +67,16 @@ def descend(
     epochs = [_batches(examples, training.batch_size, generator) for _ in range(training.epochs)]
     steps = sum(map(len, epochs))
     optimiser = torch.optim.AdamW(
-        groups or [weights for weights in network.parameters() if weights.requires_grad],
+        groups or [{"params": [w for w in network.parameters() if w.requires_grad]}],
         lr=training.learning_rate,
         weight_decay=training.weight_decay,
         fused=True,
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser,
-        lambda step: min(10 * (step + 1) / steps, 1.1 * (1 - step / steps), 1)
-        if training.annealed
-        else 1,
+        lambda step: (
+            min(10 * (step + 1) / steps, 1.1 * (1 - step / steps), 1) if training.annealed else 1
+        ),
     )
     with progress(f"Training {type(network).__name__}", steps, "steps") as bar:
         for batches in epochs:
@@ -99,7 +99,7 @@ def _batches(
 ) -> list[np.ndarray]:
     if isinstance(examples, int):
         return np.split(generator.permutation(examples), range(size, examples, size))
-    order = np.lexsort([generator.random(len(examples)), examples])
+    order = np.lexsort([generator.random(len(examples)), np.array(examples)])
     budget = 3 * size * int(np.median(examples))  # one huge example does not inflate a batch
     batches = [
         np.array(group)

@@ -1,17 +1,30 @@
 """A small pretrained transformer with a linear head, to be fine-tuned."""
 
-from collections.abc import Iterator, Sequence
+import os
+import sys
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
+from inspect import getsource
 from typing import Any, Literal
 
 import numpy as np
 import torch
+from safetensors.numpy import load_file, save_file
 from torch import Tensor, nn
 
+from ..embedding import batching
 from ..embedding.backend import pretrained
-from ..embedding.batching import padded, windows
+from ..embedding.batching import padded, run_in_batches, windows
+from ..embedding.cache import Batches, cached
 from ..embedding.encoder import Encoder
-from ..hardware import device, mixed_precision
+from ..folders import cache_folder, make_private
+from ..hardware import device, fast_dtype, for_inference, mixed_precision
+from ..types import Floats
+from . import training as training_loop
 from .training import Network, Training, descend
 
 
@@ -46,17 +59,56 @@ class Transformer(Network):
         pooled = (states.float() * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True)
         return self.head(pooled.to(states.dtype)).float()
 
-    def train_epochs(
-        self, texts: Sequence[str], targets: np.ndarray, training: Training
-    ) -> Iterator[float]:
-        """Targets are classes or rows of probabilities. Each window of a text has its target."""
+    def fine_tune(self, texts: Sequence[str], targets: np.ndarray, training: Training) -> None:
+        """Train on a class for each text; each window of a long text has that class.
+
+        This takes minutes, so the weights are cached under a digest of all that decides them:
+        the texts, targets and settings, the starting weights, the precision and the code.
+        """
+        code = [getsource(module) for module in (batching, training_loop, sys.modules[__name__])]
+        versions = torch.__version__, version("transformers")
+        recipe = self._digest(), list(texts), targets.tolist(), training, code, versions
+        name = sha256(repr(recipe).encode()).hexdigest()[:32]
+        path = cache_folder() / "weights" / f"{name}.safetensors"
+        if not path.exists():
+            self._train(texts, targets, training)
+            make_private(path.parent)
+            save_file(self.state(), aside := path.with_suffix(f".{os.getpid()}"))
+            aside.replace(path)
+        self.restore(load_file(path))
+
+    def cached_logits(self, texts: Sequence[str]) -> Floats:
+        """For a network whose training is over."""
+
+        def compute(missing: list[str]) -> Batches:
+            return run_in_batches(self._frozen_copy, self.tokenizer, missing, self.window)
+
+        return cached(self._final_digest, texts, compute)
+
+    @cached_property
+    def _frozen_copy(self) -> "Transformer":
+        copy = deepcopy(self)
+        for_inference(copy, fast_dtype())
+        return copy
+
+    @cached_property
+    def _final_digest(self) -> str:
+        return self._digest()
+
+    def _digest(self) -> str:
+        digest = sha256(repr((self.base.revision, self.pooling, self.seed, fast_dtype())).encode())
+        for weights in self.state().values():
+            digest.update(weights.tobytes())
+        return digest.hexdigest()
+
+    def _train(self, texts: Sequence[str], targets: np.ndarray, training: Training) -> None:
         cut = windows(self.tokenizer, texts, self.window)
         rows = [window for own in cut for window in own]
-        wanted = torch.tensor(np.repeat(targets, list(map(len, cut)), axis=0), device=device())
+        wanted = torch.tensor(np.repeat(targets, list(map(len, cut))), device=device())
 
         def loss(batch: np.ndarray) -> Tensor:
             with mixed_precision(device().type):
                 logits = self(padded([rows[i] for i in batch], self.tokenizer.pad_token_id))
             return nn.functional.cross_entropy(logits, wanted[batch])
 
-        return descend(self, loss, list(map(len, rows)), training)
+        list(descend(self, loss, list(map(len, rows)), training))

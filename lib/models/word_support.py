@@ -1,21 +1,26 @@
 """FRESH's support model at word level: a fine-tuned transformer, with its [CLS] attention."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor
 
-from ..embedding.batching import by_length, padded, run_on
+from ..embedding.batching import by_length, padded
 from ..embedding.encoder import Encoder
 from ..hardware import device, mixed_precision
+from ..progress import progress
 from ..types import Document, Floats, Masks
 from .base import shortened
 from .pooled import Saliency, Support, gradient_times_input
 from .training import Training
 from .transformer import Transformer
+
+_REMEMBERED = 20_000
 
 
 @dataclass(kw_only=True, eq=False)
@@ -23,54 +28,66 @@ class TransformerClassifier(Support):
     network: Transformer
 
     @classmethod
-    def new(cls, train: Sequence[Document], base: Encoder, seed: int, name: str) -> Self:
+    def new(
+        cls, train: Sequence[Document], base: Encoder, seed: int, name: str, frozen_layers: int
+    ) -> Self:
         classes = sorted({str(document.label) for document in train})
-        network = Transformer(seed=seed, base=base, outputs=len(classes), pooling="cls")
+        network = Transformer(
+            seed=seed, base=base, outputs=len(classes), pooling="cls", frozen_layers=frozen_layers
+        )
         return cls(name=name, classes=classes, seed=seed, network=network)
 
-    def train_epochs(self, documents: Sequence[Document], training: Training) -> Iterator[float]:
+    def fine_tune(self, documents: Sequence[Document], training: Training) -> None:
         texts = [" ".join(document.unit_texts) for document in documents]
-        return self.network.train_epochs(texts, self.targets(documents), training)
+        self.network.fine_tune(texts, self.targets(documents), training)
 
     def predict(self, documents: Sequence[Document], keep: Masks = None) -> Floats:
-        def forward(batch: dict[str, Tensor]) -> Tensor:
-            return self.network(batch).softmax(dim=-1)
-
         texts = [" ".join(d.unit_texts) for batch in shortened(documents, keep) for d in batch]
-        with mixed_precision(device().type):
-            return run_on(forward, self.network.tokenizer, texts, self.network.window)
+        return softmax(self.network.cached_logits(texts), axis=1)
 
     def saliency(self, documents: Sequence[Document], kind: Saliency) -> list[Floats]:
-        """A word's saliency is the sum over its pieces."""
+        """One pass gives both kinds. Several systems ask for them, so recent ones are kept."""
+        if len(self._recent) > _REMEMBERED:
+            self._recent.clear()
+        keys = [tuple(document.unit_texts) for document in documents]
+        if missing := [key for key in dict.fromkeys(keys) if key not in self._recent]:
+            self._recent.update(zip(missing, self._by_word(missing), strict=True))
+        return [self._recent[key][int(kind == "gradient")] for key in keys]
+
+    @cached_property
+    def _recent(self) -> dict[tuple[str, ...], Floats]:
+        return {}
+
+    def _by_word(self, documents: Sequence[Sequence[str]]) -> list[Floats]:
+        """A row of attention and a row of gradients. A word gets the sum over its pieces."""
         tokenizer = self.network.tokenizer
         pieces = tokenizer(
-            [document.unit_texts for document in documents],
+            list(map(list, documents)),
             is_split_into_words=True,
             truncation=True,
             max_length=self.network.window,
             return_overflowing_tokens=True,
         )
-        scores = [np.zeros(len(document)) for document in documents]
+        scores = [np.zeros((2, len(words))) for words in documents]
         lengths = list(map(len, pieces.input_ids))
-        for group in by_length(lengths, np.argsort(lengths, kind="stable").tolist(), 1024):
-            batch = padded([np.array(pieces.input_ids[i]) for i in group], tokenizer.pad_token_id)
-            with mixed_precision(device().type):
-                sizes = self._attention(batch) if kind == "attention" else self._gradient(batch)
-            for window, row in zip(group, sizes.float().cpu().tolist(), strict=True):
-                for word, size in zip(pieces.word_ids(window), row, strict=False):
-                    if word is not None:
-                        scores[pieces.overflow_to_sample_mapping[window]][word] += size
-        return [own / (own.sum() or 1) for own in scores]
+        with progress("Saliency", len(lengths), "texts") as bar:
+            for group in by_length(lengths, np.argsort(lengths, kind="stable").tolist(), 1024):
+                rows = [np.array(pieces.input_ids[i]) for i in group]
+                sizes = self._by_piece(padded(rows, tokenizer.pad_token_id))
+                for window, row in zip(group, sizes, strict=True):
+                    for word, size in zip(pieces.word_ids(window), row, strict=False):
+                        if word is not None:
+                            scores[pieces.overflow_to_sample_mapping[window]][:, word] += size
+                bar.update(len(group))
+        return [own / own.sum(axis=1, keepdims=True).clip(min=1e-300) for own in scores]
 
-    def _attention(self, batch: dict[str, Tensor]) -> Tensor:
-        self.network.body.set_attn_implementation("eager")  # the fused kernel keeps no weights
-        with torch.no_grad():
-            last_layer = self.network.body(**batch, output_attentions=True).attentions[-1]
-        self.network.body.set_attn_implementation("sdpa")
-        return last_layer[:, :, 0].mean(dim=1)
-
-    def _gradient(self, batch: dict[str, Tensor]) -> Tensor:
+    def _by_piece(self, batch: dict[str, Tensor]) -> Floats:
         body, real = self.network.body, batch["attention_mask"]
+        body.set_attn_implementation("eager")  # the fused kernel keeps no attention weights
         inputs = body.get_input_embeddings()(batch["input_ids"]).requires_grad_()
-        states = body(inputs_embeds=inputs, attention_mask=real).last_hidden_state
-        return gradient_times_input(self.network.logits(states, real), inputs)
+        with mixed_precision(device().type):
+            outputs = body(inputs_embeds=inputs, attention_mask=real, output_attentions=True)
+            logits = self.network.logits(outputs.last_hidden_state, real)
+        body.set_attn_implementation("sdpa")
+        attention = outputs.attentions[-1][:, :, 0].detach().float().mean(dim=1)
+        return torch.stack([attention, gradient_times_input(logits, inputs)], dim=-1).cpu().numpy()

@@ -15,8 +15,8 @@ from ..settings import Study
 from .notebooks import Notebook
 
 PACKAGES = (
-    "numpy scipy pandas scikit-learn statsmodels torch transformers sentence-transformers "
-    "nltk sentencex lime shap matplotlib seaborn papermill"
+    "numpy scipy pandas scikit-learn statsmodels torch transformers sentence-transformers nltk "
+    "sentencex lime shap matplotlib seaborn papermill"
 ).split()
 RECORD, EXECUTED = "record.json", "notebook.ipynb"
 
@@ -99,7 +99,8 @@ class Ledger:
                     f"{step}/{file}": digest
                     for step, record in self.records.items()
                     for file, digest in record["outputs"].items()
-                    if runs_before(step, notebook.name) and PurePosixPath("/", file).match(f"/{what}")
+                    if runs_before(step, notebook.name)
+                    and PurePosixPath("/", file).match(f"/{what}")
                 }
                 return digest_of(found)
 

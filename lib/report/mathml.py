@@ -12,7 +12,9 @@ from ..errors import InputError
 
 def to_mathml(latex: str, display: str) -> str:
     markup = convert(latex, display=display)
-    if "aligned" in latex or re.search(r"\\[A-Za-z]", markup):  # the converter garbles these silently
+    if "aligned" in latex or re.search(
+        r"\\[A-Za-z]", markup
+    ):  # the converter garbles these silently
         raise InputError(f"This formula uses LaTeX that cannot be rendered: {latex}")
     return markup
 

@@ -62,7 +62,9 @@ def _page(path: Path) -> nbformat.NotebookNode:
                 "code_prompt_show": "Show the solution",
                 "code_prompt_hide": "Hide the solution",
             }
-        elif cell.cell_type == "code" and re.search(r"run\.figure\(|^import |^from ", cell.source, re.M):
+        elif cell.cell_type == "code" and re.search(
+            r"run\.figure\(|^import |^from ", cell.source, re.M
+        ):
             tags.append("hide-input")
     return page
 

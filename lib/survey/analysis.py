@@ -1,6 +1,7 @@
 """The tables of the user study, from tidy responses."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -33,7 +34,9 @@ def analyse(collected: Collected, exclude: bool = True) -> Analysis:
         correct=correct,
         agrees=blind.answer == blind.prediction,
         abstains=blind.answer.isna(),
-        verdict=correct.map({True: "correct", False: "incorrect"}).mask(blind.answer.isna(), "needs more"),
+        verdict=correct.map({True: "correct", False: "incorrect"}).mask(
+            blind.answer.isna(), "needs more"
+        ),
         confidence=blind.confidence.astype(float),
         readability=blind.readability.astype(float),
     )
@@ -55,7 +58,7 @@ def estimates(rows: pd.DataFrame, outcome: str, by: list[str]) -> pd.DataFrame:
 
 
 def against_human(blind: pd.DataFrame) -> pd.DataFrame:
-    """Each system's share of correct answers less that of human rationales, on right predictions."""
+    """Each system's share of correct answers less human rationales', on right predictions."""
     rows = blind[blind.model == "model right"]
     systems = sorted(set(rows.system) - {HUMAN}) if HUMAN in set(rows.system) else []
     contrasts = {system: contrast(rows, "correct", system, HUMAN) for system in systems}
@@ -69,9 +72,14 @@ def _annotation_scores(collected: Collected, excluded: list[str]) -> pd.DataFram
     for participant, item, supporting, opposing in collected.annotations:
         if participant in excluded:
             continue
-        common = {"participant": participant, "document": item.document}
+        common: dict[str, Any] = {"participant": participant, "document": item.document}
         original = {"system": "rAR", "reference": HUMAN, "n_reference": len(item.reference or ())}
-        rows.append(common | original | {"n_rationales": len(supporting)} | agreement(supporting, item.reference))
+        rows.append(
+            common
+            | original
+            | {"n_rationales": len(supporting)}
+            | agreement(supporting, item.reference)
+        )
         for system, selected in item.selections.items():
             model = "model right" if item.predictions[system] == item.label else "model wrong"
             for name, reference in ("rAR", supporting), ("rAAR", opposing):

@@ -67,7 +67,9 @@ def collect(source: Path, keys: Sequence[Key]) -> Collected:
         if row["participant"] in by_form:
             problems.append((name, "duplicate: this participant's own file is here too"))
         else:
-            by_question[row["participant"], row["task"], row["document"], row["system"]].append((name, row))
+            by_question[row["participant"], row["task"], row["document"], row["system"]].append(
+                (name, row)
+            )
     rows += [row for copies in by_question.values() for row in _once(copies, problems)]
     return Collected(
         pd.DataFrame(rows, columns=COLUMNS),
@@ -85,12 +87,17 @@ def tabulate(returns: Sequence[Returned], keys: Sequence[Key]) -> Collected:
         for number, item in enumerate(key.forms[returned.form], start=1):
             given = returned.answers[f"q{number}"]
             if item.task == "annotate":
-                marks = {unit: key.classes[c] for unit, c in enumerate(given.evidence or ()) if c >= 0}
+                marks = {
+                    unit: key.classes[c] for unit, c in enumerate(given.evidence or ()) if c >= 0
+                }
                 supporting = {unit for unit, label in marks.items() if label == item.label}
                 annotations.append((returned.form, item, supporting, marks.keys() - supporting))
                 continue
+            answer: str | None
             if item.task == "sanity":
-                answer = "pass" if passes_sanity(given.marked or [], item.reference or []) else "fail"
+                answer = (
+                    "pass" if passes_sanity(given.marked or [], item.reference or []) else "fail"
+                )
             elif item.task == "quality":
                 answer = "working" if given.choice == item.working else "deteriorated"
             else:
@@ -104,7 +111,9 @@ def tabulate(returns: Sequence[Returned], keys: Sequence[Key]) -> Collected:
 def _once(copies: list[tuple[str, Any]], problems: list[Problem]) -> Iterator[Any]:
     (first, content), *others = copies
     if all(other == content for _, other in others):
-        problems += [(name, f"duplicate: the same as {first}, which is counted") for name, _ in others]
+        problems += [
+            (name, f"duplicate: the same as {first}, which is counted") for name, _ in others
+        ]
         yield content
     else:
         reason = "duplicate: the same form or question, answered differently. Keep only one"
@@ -120,7 +129,9 @@ def _checked(path: Path, key_of: dict[str, Key]) -> Returned:
         problem = error.errors()[0]
         if problem["type"] == "missing" and problem["loc"] == ("form",):
             raise InputError("foreign: it is not an answers file") from error
-        raise InputError(f"damaged: {problem['msg']} {'.'.join(map(str, problem['loc']))}") from error
+        raise InputError(
+            f"damaged: {problem['msg']} {'.'.join(map(str, problem['loc']))}"
+        ) from error
     if returned.rationales_answers > FORMAT:
         raise InputError("foreign: it was saved by a form of a newer release")
     if returned.form not in key_of:
@@ -131,8 +142,12 @@ def _checked(path: Path, key_of: dict[str, Key]) -> Returned:
     items = {f"q{number}": item for number, item in enumerate(key.forms[returned.form], start=1)}
     given = {name: returned.answers.get(name, Answer()) for name in items}
     if missing := [name for name in items if not _complete(items[name], given[name])]:
-        raise InputError(f"partial: {len(missing)} of {len(items)} questions are not fully answered")
-    impossible = [name for name in items if not _possible(items[name], given[name], len(key.classes))]
+        raise InputError(
+            f"partial: {len(missing)} of {len(items)} questions are not fully answered"
+        )
+    impossible = [
+        name for name in items if not _possible(items[name], given[name], len(key.classes))
+    ]
     for name in impossible + sorted(returned.answers.keys() - items.keys()):
         raise InputError(f"damaged: the form allows no such answer to {name}")
     return returned

@@ -37,7 +37,9 @@ class Materials:
 def design(materials: Materials, plan: Plan, consent: str) -> Key:
     """The same materials, plan and consent text always give the same key."""
     chance = random.Random(plan.seed)
-    everything = [e for part in (materials.test, materials.working) for own in part.values() for e in own]
+    everything = [
+        e for part in (materials.test, materials.working) for own in part.values() for e in own
+    ]
     ids = sorted({each.document.id for each in everything})
     rank = dict(zip(chance.sample(ids, len(ids)), range(len(ids)), strict=True))
 
@@ -71,8 +73,13 @@ def design(materials: Materials, plan: Plan, consent: str) -> Key:
                 first = participant * count + turn + place  # classes rotate, as in a Latin square
                 for shift in range(len(materials.classes)):
                     label = materials.classes[(first + shift) % len(materials.classes)]
-                    if fresh := [i for i in cells.get((system, right, label), []) if i.document not in seen]:
-                        item = min(fresh, key=lambda i: (used[i.task, i.system, i.document], chance.random()))
+                    if fresh := [
+                        i for i in cells.get((system, right, label), []) if i.document not in seen
+                    ]:
+                        item = min(
+                            fresh,
+                            key=lambda i: (used[i.task, i.system, i.document], chance.random()),
+                        )
                         used[item.task, item.system, item.document] += 1
                         seen.add(item.document)
                         chosen.append(item)
@@ -110,7 +117,9 @@ def _by_document(explained: Explained) -> list[tuple[Document, Sequence[Explanat
 def _blind_items(explained: Explained) -> Iterable[Item]:
     for document, explanations in _by_document(explained):
         marked = tuple(document.rationale or ())
-        human = replace(explanations[0], system=HUMAN, prediction=str(document.label), selected=marked)
+        human = replace(
+            explanations[0], system=HUMAN, prediction=str(document.label), selected=marked
+        )
         for each in *explanations, human:
             yield Item(
                 task="blind",
@@ -166,7 +175,12 @@ def _sanity_items(explained: Explained) -> list[Item]:
         reference = document.rationale or majority
         if 2 <= len(reference) < len(document) / 2 and len(document) <= 20:
             right = sum(each.prediction == document.label for each in explanations)
-            clarity = bool(document.rationale), right, len(reference) > 2, jaccard(reference, majority)
+            clarity = (
+                bool(document.rationale),
+                right,
+                len(reference) > 2,
+                jaccard(reference, majority),
+            )
             candidates.append((clarity, document.id, sorted(reference), document))
     return [
         Item(

@@ -37,9 +37,9 @@ def issue(key: Key, folder: Path) -> tuple[Path, bool]:
     if batch.exists():
         return batch, False
     ours = {".gitignore", "consent.txt", "answers"}
-    if foreign := [p.name for p in folder.glob("*") if p.name not in ours and "batch-" not in p.name]:
-        if not any(folder.glob("batch-*")):
-            raise InputError(f"{folder} holds {foreign[0]}, so it is not a survey's own folder.")
+    foreign = [p.name for p in folder.glob("*") if p.name not in ours and "batch-" not in p.name]
+    if foreign and not any(folder.glob("batch-*")):
+        raise InputError(f"{folder} holds {foreign[0]}, so it is not a survey's own folder.")
     make_private(folder)
     (folder / "answers").mkdir(exist_ok=True)
     if not (folder / "consent.txt").exists():

@@ -1,4 +1,4 @@
-"""A simulated reader, so that the analysis can run before anyone has answered. It is not a person."""
+"""A simulated reader, so that the analysis can run before anyone has answered."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,8 @@ class SimulatedReader:
         """It abstains if its best class leads the next by less than `abstain_below`."""
         self.abstain_below, self.noise = abstain_below, noise
         self.model = make_pipeline(
-            TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=30, class_weight="balanced", max_iter=300)
+            TfidfVectorizer(sublinear_tf=True),
+            LogisticRegression(C=30, class_weight="balanced", max_iter=300),
         ).fit([document.text for document in train], [document.label for document in train])
 
     def fill_in(self, key: Key, seed: int = 0) -> list[Returned]:

@@ -22,7 +22,9 @@ def _clustered(rows: pd.DataFrame, outcome: str, design: np.ndarray) -> tuple[fl
     fit = OLS(rows[outcome].to_numpy(float), design).fit()
     if freedom < 1 or fit.df_resid < 1:
         return fit.params[-1], math.nan, 0
-    variances = [matrix[-1, -1] for matrix in (*cov_cluster_2groups(fit, *groups), fit.cov_params())]
+    variances = [
+        matrix[-1, -1] for matrix in (*cov_cluster_2groups(fit, *groups), fit.cov_params())
+    ]
     return fit.params[-1], max(variances), freedom
 
 
@@ -38,7 +40,9 @@ def estimate(rows: pd.DataFrame, outcome: str) -> pd.Series:
             # If all answers agree, nothing shows how they cluster: count the clusters.
             effective = mean * (1 - mean) / variance if 0 < mean < 1 else freedom + 1
             alpha = 2 * stats.norm.sf(critical)
-            result["low"], result["high"] = proportion_confint(mean * effective, effective, alpha, "wilson")
+            result["low"], result["high"] = proportion_confint(
+                mean * effective, effective, alpha, "wilson"
+            )
         else:
             margin = critical * variance**0.5
             result["low"], result["high"] = mean - margin, mean + margin
@@ -53,7 +57,9 @@ def contrast(rows: pd.DataFrame, outcome: str, system: str, reference: str) -> p
     error = variance**0.5 if variance > 1e-12 else math.nan
     margin = stats.t.ppf(0.975, freedom) * error
     p = 2 * stats.t.sf(abs(difference) / error, freedom)
-    return pd.Series({"difference": difference, "low": difference - margin, "high": difference + margin, "p": p})
+    return pd.Series(
+        {"difference": difference, "low": difference - margin, "high": difference + margin, "p": p}
+    )
 
 
 def participants_needed(

@@ -8,7 +8,9 @@ from ..data.readers.record import decoded
 from ..data.readers.rows import delimited_rows
 from ..errors import InputError
 
-COLUMNS = "participant task document system label prediction answer confidence readability".split()
+COLUMNS = (
+    "participant task document system label prediction answer confidence readability"
+).split()
 Problem = tuple[str, str]  # where, and why it is not counted
 
 _ABSTENTIONS = ("more information", "i need more information")
@@ -34,7 +36,8 @@ def read_tidy(path: Path, name: str, problems: list[Problem]) -> list[tuple[str,
     }
     if not cells:
         raise InputError("partial: it has a header and no answers")
-    classes, systems = {}, {}  # spellings, by their plain form
+    classes: dict[str, str] = {}  # spellings, by their plain form
+    systems: dict[str, str] = {}
     for row in reversed(cells.values()):
         classes |= {plain(row[key]): row[key] for key in ("prediction", "label") if row.get(key)}
         systems |= {plain(row["system"]): row["system"]} if row.get("system") else {}
@@ -58,7 +61,9 @@ def _response(
         raise InputError(f"partial: it has no {', '.join(missing)}")
     allowed = _ANSWERS.get(task, {*classes, *_ABSTENTIONS})
     if answer not in allowed:
-        raise InputError(f"damaged: the answer {row['answer']!r} is not one of {', '.join(sorted(allowed))}")
+        raise InputError(
+            f"damaged: the answer {row['answer']!r} is not one of {', '.join(sorted(allowed))}"
+        )
     for column, highest in ("confidence", 4), ("readability", 5):
         if row[column]:
             rating = row[column].replace(",", ".").removesuffix(".0")

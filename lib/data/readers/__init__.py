@@ -55,7 +55,9 @@ def _stream(file: TextIO, name: str, kind: str, options: Options) -> Iterator[Re
             return object_records(json_lines(lines, name), name, options)
         case "tagged":
             numbered = enumerate(lines, start=1)
-            return (Record(f"{name}, line {n}", line.strip()) for n, line in numbered if line.strip())
+            return (
+                Record(f"{name}, line {n}", line.strip()) for n, line in numbered if line.strip()
+            )
         case "prose":
             return iter([Record(name, first + file.read(MOST_CHARACTERS + 1), name)])
         case _:
@@ -66,7 +68,7 @@ def _kind_of(first_line: str, options: Options) -> str:
     """What a file without a telling ending holds."""
     if re.match(r'\s*\{\s*"', first_line):
         return "jsonl"
-    if re.match(r'\s*\[\s*(\{|$)', first_line):
+    if re.match(r"\s*\[\s*(\{|$)", first_line):
         return "json"
     if options.labelled:
         return "tagged" if "</" in first_line and "\t" not in first_line else "csv"

@@ -37,7 +37,9 @@ def find_columns(
     name: str, header: Sequence[str] | None, rows: Sequence[Sequence[str]], options: Options
 ) -> Columns:
     """`rows` is a sample of the data, all of one width."""
-    values = [[cell.strip() for cell in column if cell.strip()] for column in zip(*rows, strict=True)]
+    values = [
+        [cell.strip() for cell in column if cell.strip()] for column in zip(*rows, strict=True)
+    ]
     names = [plain(cell) for cell in header or ()]
 
     def describe(columns: Sequence[int]) -> str:

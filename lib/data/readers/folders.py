@@ -32,7 +32,9 @@ def _files(folder: Path, options: Options) -> Iterator[Record]:
         if path.is_file()
         and not any(p[0] == "." or p.lower() in _CLUTTER for p in path.relative_to(folder).parts)
     ]
-    if any(path.parts[0].startswith("withRats_") for path in paths):  # Zaidan's, with untagged twins
+    if any(
+        path.parts[0].startswith("withRats_") for path in paths
+    ):  # Zaidan's, with untagged twins
         paths = [path for path in paths if path.parts[0].startswith("withRats_")]
     if options.labelled and any(len(path.parts) > 1 for path in paths):
         paths = [path for path in paths if len(path.parts) > 1 or not _is_readme(path)]
@@ -40,7 +42,9 @@ def _files(folder: Path, options: Options) -> Iterator[Record]:
         raise InputError(f"{folder} holds no documents.")
     for path in paths:
         if path.suffix.lower() not in _TEXT and not path.suffix[1:].isdecimal():
-            raise InputError(f"{folder / path} is not a text file. Save it as .txt or move it away.")
+            raise InputError(
+                f"{folder / path} is not a text file. Save it as .txt or move it away."
+            )
     for path in paths:
         folders = list(path.parts[:-1])
         split = folders.pop(0) if len(folders) > 1 and folders[0].lower() in SPLIT_NAMES else None
@@ -69,14 +73,18 @@ def eraser_record(row: Any, where: str, split: str, text_of: Callable[[str], str
     """One annotation in ERASER's format, whose offsets count tokens."""
     try:
         evidence = [span for group in row["evidences"] for span in group]
-        names = {span["docid"] for span in evidence} or set(row.get("docids") or [row["annotation_id"]])
+        names = {span["docid"] for span in evidence} or set(
+            row.get("docids") or [row["annotation_id"]]
+        )
         if len(names) > 1:
             raise InputError(f"{where}: it spans several documents; only one is supported.")
         text = text_of(names.pop())
         tokens, marks = words(text), []
         for start, end in ((span["start_token"], span["end_token"]) for span in evidence):
             if not 0 <= start <= end <= len(tokens):
-                raise InputError(f"{where}: the span {start}-{end} is outside its {len(tokens)} tokens.")
+                raise InputError(
+                    f"{where}: the span {start}-{end} is outside its {len(tokens)} tokens."
+                )
             if start < end:
                 marks.append((tokens[start][0], tokens[end - 1][1], ""))
         label = str(row["classification"])

@@ -45,7 +45,9 @@ def object_records(
     except InputError:
         if has_class or not any(marks for *_, marks in head):
             raise
-        columns = find_columns(name, header, sample, replace(options, labelled=False))  # spans name it
+        columns = find_columns(
+            name, header, sample, replace(options, labelled=False)
+        )  # spans name it
     for where, values, marks in chain(head, flat):
         own: Any = fields([values.get(key, "") for key in header], columns)
         if _SEVERAL in (own["label"] or ""):
@@ -63,7 +65,7 @@ def _parse(text: str, where: str) -> Any:
 def _flatten(item: Any, where: str) -> tuple[dict[str, str], list[Mark]]:
     """An object's plain values by key, and its spans under whichever key they are."""
     if not isinstance(item, dict):
-        raise InputError(f"{where}: expected an object such as {{\"text\": \"...\"}}.")
+        raise InputError(f'{where}: expected an object such as {{"text": "..."}}.')
     values, marks = {}, []
     try:
         if isinstance(item.get("data"), dict):
@@ -85,10 +87,14 @@ def _flatten(item: Any, where: str) -> tuple[dict[str, str], list[Mark]]:
 def _label_studio_task(task: dict[str, Any]) -> dict[str, Any]:
     """A task with its last annotation that was not skipped."""
     done = [each for each in task.get("annotations", []) if not each.get("was_cancelled")]
-    results = [result["value"] for result in done[-1]["result"] if "value" in result] if done else []
+    results = (
+        [result["value"] for result in done[-1]["result"] if "value" in result] if done else []
+    )
     choices = [choice for value in results for choice in value.get("choices", [])]
     spans = [value for value in results if "start" in value]
-    return {"id": task.get("id"), **task["data"], "spans": spans} | ({"label": choices} if choices else {})
+    return {"id": task.get("id"), **task["data"], "spans": spans} | (
+        {"label": choices} if choices else {}
+    )
 
 
 def _mark(part: Any) -> Mark | None:

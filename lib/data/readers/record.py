@@ -40,7 +40,9 @@ class Record:
         if not self.text.strip():
             raise InputError(f"{self.where}: the text is empty.")
         if "\0" in self.text:
-            raise InputError(f"{self.where}: this is not text. Save it as UTF-8 or give --encoding.")
+            raise InputError(
+                f"{self.where}: this is not text. Save it as UTF-8 or give --encoding."
+            )
         if not self.marks and self.units is None:
             self.text, self.marks = untag(self.text, self.where, self.label)
         for start, end, _ in self.marks:
@@ -59,12 +61,14 @@ def decoded(source: Path | BinaryIO, name: str, encoding: str) -> Iterator[TextI
     except LookupError as error:
         raise InputError(f"There is no encoding called {encoding!r}.") from error
     try:
-        with io.TextIOWrapper(source.open("rb") if isinstance(source, Path) else source, encoding) as file:
+        with io.TextIOWrapper(
+            source.open("rb") if isinstance(source, Path) else source, encoding
+        ) as file:
             yield file
     except UnicodeError as error:
         raise InputError(
-            f"{name} is not {encoding.removesuffix('-sig').upper()} text ({error}). Save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            f"{name} is not {encoding.removesuffix('-sig').upper()} text ({error}). "
+            "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error

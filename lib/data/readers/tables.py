@@ -41,7 +41,9 @@ def fields(cells: Sequence[str], columns: Columns) -> dict[str, str | None]:
     """A record's text, id, label and split. Several text columns become paragraphs of one text."""
     others = {"id": columns.id, "label": columns.label, "split": columns.split}
     text = "\n\n".join(cells[index] for index in columns.text if cells[index].strip())
-    return {"text": text} | {key: None if i is None else cells[i].strip() for key, i in others.items()}
+    return {"text": text} | {
+        key: None if i is None else cells[i].strip() for key, i in others.items()
+    }
 
 
 def _header_position(rows: list[list[str]], options: Options) -> int | None:
