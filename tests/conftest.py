@@ -1,0 +1,79 @@
+import os
+import shutil
+import string
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from lib.data import sample
+from lib.embedding.encoder import Encoder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test reads or fills the user's cache of vectors."""
+    os.environ["RATIONALES_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """A stand-in that needs no download: the sum of a fixed random vector for each word."""
+    real = Encoder._compute
+
+    def of_word(word):
+        return np.random.default_rng(zlib.crc32(word.encode())).normal(size=24)
+
+    def compute(self, texts):
+        if self.name != "hashed":
+            return real(self, texts)
+        rows = [sum(map(of_word, text.lower().split())) / 3 for text in texts]
+        return [(texts, np.array(rows, dtype=np.float32))]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Encoder, "_compute", compute)
+        yield Encoder("hashed", "1", "float32")
+
+
+@pytest.fixture(scope="session")
+def tiny_transformer(tmp_path_factory):
+    """The folder of a real but tiny and untrained BERT, with a window of 32 tokens."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("tiny")
+    known = {word for d in sample.load() for word in d.text.lower().replace(".", "").split()}
+    known |= {"fiets", "gestolen", "ruit", "ingeslagen", "geld", "overgemaakt", "vond", "plaats"}
+    letters = string.ascii_lowercase + string.digits + string.punctuation
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(known | set(letters))]
+    pieces += [f"##{letter}" for letter in letters]
+    vocabulary = {piece: number for number, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocabulary, model_max_length=32).save_pretrained(folder)
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **shape)).save_pretrained(
+        folder
+    )
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def splits():
+    documents = sample.load()
+    return {s: [d for d in documents if d.split == s] for s in ("train", "tune", "test", "study")}
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = "chromium", "chromium-browser", "google-chrome"
+    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
