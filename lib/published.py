@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from .display.prose import number, over_seeds
+from .display.prose import digits_for, number, over_seeds
 from .folders import resource
 
 QUOTED = "(quoted)"
@@ -35,15 +35,20 @@ def beside(
 ) -> pd.DataFrame:
     """Our means over seeds, each followed by the row that `tables` print for that system."""
     ours = over_seeds(metrics, names, split, subset)
-    if not tables:
-        return ours
-    theirs = quoted(*tables, split=split, subset=subset).reindex(columns=ours.columns)
+    theirs = quoted(*tables, split=split, subset=subset) if tables else pd.DataFrame()
+    theirs = theirs.reindex(columns=ours.columns)
     rows = {}
     for system, row in ours.iterrows():
         rows[system] = row
         if system in theirs.index and theirs.loc[system].notna().any():
-            rows[f"{system} {QUOTED}"] = theirs.loc[system].map(number, na_action="ignore")
-    return pd.DataFrame(rows).T.fillna("–")
+            rows[f"{system} {QUOTED}"] = pd.Series(
+                {m: number(v, digits_for(m)) for m, v in theirs.loc[system].dropna().items()}
+            )
+    return pd.DataFrame(rows, index=ours.columns).T.fillna("–").rename(columns=_heading)
+
+
+def _heading(metric: str) -> str:
+    return metric.replace("n_rationales", "selected,").replace("_", " ").removeprefix("n ")
 
 
 def class_table(metrics: pd.DataFrame, tables: Sequence[str | int]) -> pd.DataFrame:

@@ -40,5 +40,6 @@ def leave_one_out_by_deleting(classifier: Classifier, documents: Sequence[Docume
 
 
 def _falls(rows: Floats) -> tuple[Floats, Floats]:
-    whole, without = rows[0], rows[1:]
-    return whole, whole.max() - without[:, whole.argmax()]
+    """The rise in the other classes, which stays exact when the probability rounds to 1."""
+    others = np.delete(rows, rows[0].argmax(), axis=1).sum(axis=1)
+    return rows[0], others[1:] - others[0]

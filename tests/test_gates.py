@@ -39,12 +39,12 @@ def test_reinforce_matches_the_exact_gradient(samples):
 def test_hard_kumas_closed_forms_match_sampling(a, b):
     torch.manual_seed(0)
     gates = HardKuma(torch.full([10_000, 4], a), torch.full([10_000, 4], b))
-    drawn = gates.sample()
-    assert gates.p_zero()[0, 0] == pytest.approx((drawn == 0).float().mean(), abs=0.01)
-    assert gates.p_one()[0, 0] == pytest.approx((drawn == 1).float().mean(), abs=0.01)
+    drawn = gates.sample().numpy()
+    assert gates.p_zero()[0, 0].item() == pytest.approx((drawn == 0).mean(), abs=0.01)
+    assert gates.p_one()[0, 0].item() == pytest.approx((drawn == 1).mean(), abs=0.01)
     selected, transitions = expected_rates(gates, torch.ones(10_000, 4))
-    assert selected == pytest.approx((drawn > 0).float().mean(), abs=0.01)
-    assert transitions == pytest.approx((drawn > 0).diff(dim=1).sum() / 40_000, abs=0.01)
+    assert selected.item() == pytest.approx((drawn > 0).mean(), abs=0.01)
+    assert transitions.item() == pytest.approx(np.diff(drawn > 0).sum() / 40_000, abs=0.01)
 
 
 def test_the_likeliest_gate_is_zero_one_or_the_mean():

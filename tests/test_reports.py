@@ -1,4 +1,4 @@
-"""Whole reports, built as a user builds them, from a wheel that is installed outside the checkout."""
+"""Whole reports, built as a user builds them, from a wheel installed outside the checkout."""
 
 import csv
 import json

@@ -19,7 +19,8 @@ from lib.report.runner import build_report
 from lib.settings import load_study
 
 CELLS = {
-    "01_first": "run.save_lines('number', [{'value': value % 10, 'data': run.watch('data.txt').read_text()}])",
+    "01_first": "run.save_lines('number', [{'value': value % 10, "
+    "'data': run.watch('data.txt').read_text()}])",
     "02_second": "from lib import helper\nprint(run.file('number.jsonl').read_text())",
     "03_third": "import os, time\nassert value != 13, 'unlucky'\nwhile os.path.exists('hold'):\n"
     "    run.save_lines('half', [{}])\n    time.sleep(0.1)",

@@ -1,4 +1,4 @@
-"""Reviews with a rating for each aspect, in words: the sample's, or files in Lei's format."""
+"""Reviews with a rating for each aspect: the sample's in sentences, or Lei's files in words."""
 
 import gzip
 import json
@@ -33,14 +33,14 @@ class Rated:
 Aspects = dict[str, tuple[Rated, Rated]]  # for each aspect: what to train on, what to test on
 
 
-def sample_aspects(scale: int = 2) -> Aspects:
-    reviews = sample.reviews(scale=scale)
+def sample_aspects() -> Aspects:
+    reviews = sample.reviews()
 
     def rated(aspect: str, split: str) -> Rated:
         return Rated.of(
             [
                 (
-                    replace(r.document, units=words(r.document.text), spans=r.opinions[aspect]),
+                    replace(r.document, spans=r.opinions[aspect]),
                     r.ratings[aspect],
                 )
                 for r in reviews

@@ -28,10 +28,10 @@ def load() -> list[Document]:
     return [review.document for review in reviews()]
 
 
-def reviews(seed: int = 0, scale: int = 1) -> list[Review]:
+def reviews(seed: int = 0) -> list[Review]:
     phrases = tomllib.loads(resource("data/sample.toml").read_text(encoding="utf-8"))
     chance = random.Random(seed)
-    splits = [split for split, size in SIZES.items() for _ in range(size * scale)]
+    splits = [split for split, size in SIZES.items() for _ in range(size)]
     return [_review(number, split, phrases, chance) for number, split in enumerate(splits)]
 
 

@@ -1,7 +1,8 @@
 """Sentences and tables that are computed from results. Whatever they quote stays text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
+from typing import Any
 
 import pandas as pd
 from IPython.display import HTML, display
@@ -25,7 +26,7 @@ def show(table: pd.DataFrame, caption: str = "", wordy: bool = False) -> None:
     """A whole table, to three decimals. A `wordy` table wraps its cells."""
     with pd.option_context("display.max_colwidth", None):
         html = table.rename_axis(columns=[None] * table.columns.nlevels).to_html(
-            float_format=number,
+            formatters=[_column_format(column) for _, column in table.items()],
             na_rep="–",
             border=0,
             classes="wordy" if wordy else None,
@@ -33,6 +34,15 @@ def show(table: pd.DataFrame, caption: str = "", wordy: bool = False) -> None:
             index_names=False,
         )
     display(HTML(caption_html(caption) + html))
+
+
+def _column_format(column: pd.Series) -> Callable[[Any], str]:
+    """One number of decimals for a whole column."""
+    if not pd.api.types.is_float_dtype(column):
+        return lambda value: number(value) if isinstance(value, float) else str(value)
+    size = column.abs().max()
+    digits = 3 if not size > 2.5 else 0 if (column.dropna() % 1 == 0).all() else 2
+    return lambda value: number(value, digits)
 
 
 def caption_html(caption: str) -> str:
@@ -43,19 +53,19 @@ def compare(document: Document, explanations: Sequence[Explanation]) -> None:
     display(HTML(comparison_html(document, explanations)))
 
 
-def number(value: float) -> str:
-    if value == round(value) and abs(value) > 1:
-        return f"{value:,.0f}"
-    return f"{value:.1f}" if abs(value) >= 3 else f"{value + 0:.3f}".replace("-0.000", "0.000")
+def number(value: float, digits: int = 3) -> str:
+    return f"{value:z,.{digits}f}"
 
 
-def with_margin(values: pd.Series) -> str:
+def digits_for(metric: str) -> int:
+    """Counts need one decimal, and shares three."""
+    return 1 if metric.startswith("n_") else 3
+
+
+def with_margin(values: pd.Series, digits: int = 3) -> str:
     """A mean over seeds, and its 95% interval if there are several."""
     mean, margin = values.mean(), seed_margin(values)
-    if pd.isna(mean):
-        return "–"
-    digits = 1 if abs(mean) >= 3 else 3
-    return f"{mean:.{digits}f}" + ("" if pd.isna(margin) else f" ± {margin:.{digits}f}")
+    return number(mean, digits) + ("" if pd.isna(margin) else f" ± {number(margin, digits)}")
 
 
 def over_seeds(
@@ -65,6 +75,9 @@ def over_seeds(
     rows = metrics[
         (metrics.split == split) & (metrics.subset == subset) & metrics.metric.isin(names)
     ]
-    table = rows.groupby(["system", "metric"], sort=False).value.agg(with_margin).unstack()
-    present = [name for name in names if name in table]
-    return table.reindex(index=rows.system.unique(), columns=present).fillna("–")
+    columns = {
+        name: own.groupby("system").value.agg(with_margin, digits_for(name))
+        for name in names
+        if len(own := rows[rows.metric == name])
+    }
+    return pd.DataFrame(columns, index=rows.system.unique()).fillna("–")

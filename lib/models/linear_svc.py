@@ -79,8 +79,7 @@ class LinearSVC(Linear):
 
     def link(self, totals: Floats) -> Floats:
         decisions = totals.reshape(-1, *self.intercepts.shape) + self.intercepts
-        by_fold = expit(-(self.slopes * decisions + self.offsets))
-        if len(self.classes) == 2:
-            by_fold = np.concatenate([1 - by_fold, by_fold], axis=-1)
+        logits = -(self.slopes * decisions + self.offsets)
+        by_fold = expit(np.concatenate([-logits, logits], -1) if len(self.classes) == 2 else logits)
         by_fold += 1e-300  # far out, every one-against-the-rest sigmoid can be zero
         return (by_fold / by_fold.sum(axis=-1, keepdims=True)).mean(axis=1)

@@ -1,6 +1,6 @@
 """The one training loop, and the base of every network."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,11 @@ class Training:
     batch_size: int = 32
     weight_decay: float = 0.0
     annealed: bool = False  # warm up over the first tenth of the steps, then fall to zero
+
+
+def batch_size_for(documents: Sized) -> int:
+    """32, or less on a corpus so small that an epoch would have too few steps to learn from."""
+    return min(32, max(4, len(documents) // 30))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

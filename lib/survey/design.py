@@ -132,20 +132,25 @@ def _blind_items(explained: Explained) -> Iterable[Item]:
 
 
 def _quality_items(materials: Materials) -> Iterable[Item]:
-    """Documents that the working model gets right and the deteriorated one wrong."""
-    for system, broken in materials.deteriorated.items():
+    """Documents that the working model gets right and the deteriorated one wrong.
+
+    A deteriorated model may always give one class. That class is then asked about all the same.
+    """
+    for (system, broken), label in product(materials.deteriorated.items(), materials.classes):
+        right, wrong = [], []
         for good, bad in zip(materials.working[system], broken, strict=True):
-            document = good.document
-            passages = [_passage(document, each.selected) for each in (good, bad)]
-            if good.prediction == document.label != bad.prediction and passages[0] != passages[1]:
-                yield Item(
+            passages = [_passage(good.document, each.selected) for each in (good, bad)]
+            if good.prediction == good.document.label == label and passages[0] != passages[1]:
+                item = Item(
                     task="quality",
-                    document=document.id,
-                    label=good.prediction,
+                    document=good.document.id,
+                    label=label,
                     system=system,
                     passages=passages,
                     working=0,
                 )
+                (right if bad.prediction == label else wrong).append(item)
+        yield from wrong if len(wrong) >= 3 else wrong + right
 
 
 def _annotation_items(explained: Explained) -> Iterable[Item]:
