@@ -4,12 +4,15 @@ import csv
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lib.folders import CHECKOUT, NOTEBOOKS
 
@@ -161,3 +164,22 @@ def test_a_survey_is_issued_outside_the_run_and_out_of_git(dutch, home, rational
         == (dutch / ".gitignore").read_text()
         == "*\n"
     )
+
+
+def test_a_method_is_added_by_following_its_page(dutch, home, rationales):
+    module, cell = re.findall(
+        r"(?s)```python\n(.*?)```", (CHECKOUT / "docs/adding-a-method.md").read_text()
+    )
+    (home / "site/lib/models/longest.py").write_text(module)
+    notebook = new_notebook(cells=[new_markdown_cell("# Longest"), new_code_cell(cell)])
+    nbformat.write(notebook, home / "site/lib/notebooks/09b_longest.ipynb")
+    log = rationales("report", "dutch.toml", "--language", "nl").stderr
+    assert "10_evaluation" in log and "05_bagnets" not in log
+    assert all(
+        "Longest" in (dutch / page).read_text()
+        for page in ("index.html", "explorer.html", "metrics.csv")
+    )
+    record = json.loads(
+        rationales("explain", dutch, "--system", "Longest", text="Kort. Dit is langer.").stdout
+    )
+    assert record["rationale"][0]["text"] == "Dit is langer."

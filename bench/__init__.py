@@ -1,0 +1,1 @@
+"""Speed, measured side by side with the usual alternatives. Run it with `make bench`."""

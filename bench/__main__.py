@@ -1,0 +1,25 @@
+"""`python -m bench [ROW ...]` prints a Markdown table. `cold` runs only if it is named."""
+
+import sys
+
+from lib.errors import InputError
+from lib.hardware import fast_dtype
+from lib.run import Run
+
+from .commands import cold, explain, startup
+from .encoding import encoding
+from .models import ablation, bagnets, tools
+
+ROWS = {row.__name__: row for row in (startup, encoding, bagnets, ablation, tools, explain, cold)}
+
+if unknown := set(sys.argv[1:]) - set(ROWS):
+    sys.exit(f"There is no row {unknown.pop()}. Choose from: {', '.join(ROWS)}.")
+try:
+    run = Run("reports/movies")
+except InputError as error:
+    sys.exit(f"{error} Run `make report` first.")
+print(f"Precision: {fast_dtype()}\n")
+print("| work | against | ours (s) | theirs (s) | ratio | note |\n|---|---|---|---|---|---|")
+for name in sys.argv[1:] or [name for name in ROWS if name != "cold"]:
+    for row in ROWS[name](run):
+        print(row, flush=True)
