@@ -13,7 +13,7 @@ from .embedding.cache import in_memory
 from .errors import InputError
 from .folders import read_manifest
 from .settings import hint
-from .types import Document, Explanation
+from .types import Document, Explanation, classes_of
 
 RECOMMENDED = "EvidenceNet", "FRESH-attention-topk"  # the first that a run has is its default
 _CHUNK = 64  # documents explained at a time
@@ -48,7 +48,7 @@ class Run:
 
     @cached_property
     def classes(self) -> list[str]:
-        return sorted({str(document.label) for document in self.documents("train")})
+        return classes_of(self.documents("train"))
 
     @cached_property
     def _documents(self) -> list[Document]:

@@ -141,3 +141,7 @@ def mask_rows(documents: Sequence[Document], keep: Masks) -> list[Mask]:
 def per_document(rows: Floats, documents: Sequence[Sized]) -> list[Floats]:
     """Cut an array with one row for each unit into one array for each document."""
     return np.split(rows, np.cumsum([len(document) for document in documents]))[:-1]
+
+
+def classes_of(documents: Iterable[Document]) -> list[str]:
+    return sorted({str(document.label) for document in documents})

@@ -12,7 +12,7 @@ from torch.nn import functional
 from ..embedding.encoder import Encoder
 from ..hardware import mixed_precision
 from ..selection import Bin
-from ..types import Document, Explanation, Floats, Mask, per_document
+from ..types import Document, Explanation, Floats, Mask, classes_of, per_document
 from .base import System, Unitwise
 from .simple_net import slots_for
 from .training import Network, Training, descend
@@ -76,7 +76,7 @@ class BagNets(Unitwise, System):
         readout: Readout,
         bin_size: float = 0.2,
     ) -> Self:
-        classes = sorted({str(document.label) for document in train})
+        classes = classes_of(train)
         return cls(
             name=name,
             classes=classes,

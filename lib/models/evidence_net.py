@@ -11,7 +11,7 @@ from scipy.special import log_softmax, softmax
 
 from ..embedding.encoder import Encoder
 from ..metrics.agreement import jaccard
-from ..types import Document, Explanation, Floats, per_document
+from ..types import Document, Explanation, Floats, classes_of, per_document
 from .base import Linear, System
 from .evidence_readers import (
     EvidenceReader,
@@ -85,7 +85,7 @@ class EvidenceNet(Linear, System):
         """
         if not rationales:
             train, tune = ([replace(d, spans=None) for d in split] for split in (train, tune))
-        classes = sorted({str(document.label) for document in train})
+        classes = classes_of(train)
         head = Head(seed=seed, dimension=encoder.dimension(train), outputs=len(classes) + 1)
         reader = FrozenReader(encoder, head)
         epochs, rate = (4, 1e-3) if rationales else (3, 3e-4)

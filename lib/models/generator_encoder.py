@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ..embedding.encoder import Encoder
 from ..selection import Above
-from ..types import Document, Floats, Mask
+from ..types import Document, Floats, Mask, classes_of
 from .base import SelectThenPredict
 from .networks import Reader, Tagger, for_each_unit, pad
 from .recurrent import Cell
@@ -61,7 +61,7 @@ class GeneratorEncoder(SelectThenPredict):
         **settings: Any,
     ) -> Self:
         """`settings` are the subclass's own fields. It starts with the generator's own decoding."""
-        classes = sorted({str(document.label) for document in train})
+        classes = classes_of(train)
         network = Pair(
             seed=seed,
             dimension=encoder.dimension(train),

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..embedding.encoder import Encoder
-from ..types import Document, Floats, Masks
+from ..types import Document, Floats, Masks, classes_of
 from .base import Model, shortened
 from .networks import Reader, for_each_unit, pad
 from .recurrent import Cell
@@ -42,7 +42,7 @@ class PooledClassifier(Support):
         cell: Cell | None,
         hidden: int = 128,
     ) -> Self:
-        classes = sorted({str(document.label) for document in train})
+        classes = classes_of(train)
         network = Reader(
             seed=seed,
             dimension=encoder.dimension(train),

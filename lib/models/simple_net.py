@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..embedding.encoder import Encoder
-from ..types import Document, Floats
+from ..types import Document, Floats, classes_of
 from .base import Linear
 from .training import Network, Training, descend
 
@@ -59,7 +59,7 @@ class SimpleNet(Linear):
 
     @classmethod
     def new(cls, train: Sequence[Document], encoder: Encoder, seed: int, name: str) -> Self:
-        classes = sorted({str(document.label) for document in train})
+        classes = classes_of(train)
         network = SlotWeights(
             seed=seed,
             slots=slots_for(train),

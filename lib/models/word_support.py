@@ -14,7 +14,7 @@ from ..embedding.batching import by_length, padded
 from ..embedding.encoder import Encoder
 from ..hardware import device, mixed_precision
 from ..progress import progress
-from ..types import Document, Floats, Masks
+from ..types import Document, Floats, Masks, classes_of
 from .base import shortened
 from .pooled import Saliency, Support, gradient_times_input
 from .training import Training
@@ -31,7 +31,7 @@ class TransformerClassifier(Support):
     def new(
         cls, train: Sequence[Document], base: Encoder, seed: int, name: str, frozen_layers: int
     ) -> Self:
-        classes = sorted({str(document.label) for document in train})
+        classes = classes_of(train)
         network = Transformer(
             seed=seed, base=base, outputs=len(classes), pooling="cls", frozen_layers=frozen_layers
         )

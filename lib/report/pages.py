@@ -56,6 +56,8 @@ def _page(path: Path) -> nbformat.NotebookNode:
         tags = cell.metadata.setdefault("tags", [])
         if "prose" in tags:
             tags.append("remove-input")
+        elif "injected-parameters" in tags:
+            cell.source = cell.source.replace("# Parameters", "# This study changes these:")
         elif "solution" in tags:
             tags.append("hide-cell")
             cell.metadata["mystnb"] = {

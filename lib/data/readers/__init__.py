@@ -49,9 +49,9 @@ def _stream(file: TextIO, name: str, kind: str, options: Options) -> Iterator[Re
     if kind in ("txt", "text", "md", ""):
         kind = _kind_of(first, options)
     match kind:
-        case "json":
+        case "json" | "jsonl" | "ndjson" if first.lstrip().startswith("[") or not first.strip():
             return object_records(json_items(first + file.read(), name), name, options)
-        case "jsonl" | "ndjson":
+        case "json" | "jsonl" | "ndjson":
             return object_records(json_lines(lines, name), name, options)
         case "tagged":
             numbered = enumerate(lines, start=1)

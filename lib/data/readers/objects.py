@@ -24,7 +24,7 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[str, Any]]:
 
 
 def json_items(text: str, name: str) -> Iterator[tuple[str, Any]]:
-    """The items of a JSON list. Some tools save JSON Lines under the same file ending."""
+    """The items of a JSON list. JSON Lines that start with an empty line end up here too."""
     if not text.lstrip().startswith("["):
         return json_lines(text.split("\n"), name)
     return ((f"{name}, item {n}", item) for n, item in enumerate(_parse(text, name), start=1))
