@@ -23,6 +23,7 @@ from .evidence_readers import (
 from .training import Training
 
 THRESHOLDS = np.arange(5, 71) / 100
+POWERS = 1, 2, 3
 _BATCH, _FEWEST_STEPS = 16, 225
 
 
@@ -37,6 +38,7 @@ class EvidenceNet(Linear, System):
     readers: list[EvidenceReader]
     mixture: Floats  # a weight for each reader
     threshold: float
+    power: int  # above 1, one strong sentence outweighs several weak ones
     scale: float
     bias: Floats
 
@@ -47,7 +49,7 @@ class EvidenceNet(Linear, System):
         return per_document(mixed[:, :-1], documents)
 
     def read(self, documents: Sequence[Document]) -> list[Floats]:
-        return [shown(own, self.threshold) for own in self.evidence(documents)]
+        return [shown(own, self.threshold) ** self.power for own in self.evidence(documents)]
 
     def link(self, totals: Floats) -> Floats:
         return softmax(self.scale * totals + self.bias, axis=-1)
@@ -56,7 +58,7 @@ class EvidenceNet(Linear, System):
         explanations = []
         for document, evidence in zip(documents, self.evidence(documents), strict=True):
             counted = shown(evidence, self.threshold)
-            probabilities = self.link(counted.sum(axis=0))
+            probabilities = self.link((counted**self.power).sum(axis=0))
             predicted = probabilities.argmax()
             selected = counted[:, predicted] > 0
             against = counted.any(axis=1) & ~selected
@@ -100,6 +102,7 @@ class EvidenceNet(Linear, System):
             readers=readers,
             mixture=_mixture(readers, tune, classes) if other_readers else np.ones(1),
             threshold=0,
+            power=1,
             scale=1,
             bias=np.zeros(len(classes)),
         )
@@ -130,17 +133,22 @@ class EvidenceNet(Linear, System):
         return min(for_share, 0.999 * np.quantile([own.max() for own in strengths], 0.01), 0.5)
 
     def calibrated(self, documents: Sequence[Document]) -> Self:
-        """The scale and bias that fit these documents, with Platt's softened targets."""
-        totals = np.array([own.sum(axis=0) for own in self.read(documents)])
-        count = len(self.classes)
-        targets = (np.eye(count)[self.targets(documents)] * len(totals) + 1) / (len(totals) + count)
+        """The power, scale and bias that fit these documents, with Platt's softened targets."""
+        counted = [shown(own, self.threshold) for own in self.evidence(documents)]
+        count, size = len(self.classes), len(documents)
+        targets = (np.eye(count)[self.targets(documents)] * size + 1) / (size + count)
 
-        def loss(values: Floats) -> float:
+        def loss(values: Floats, totals: Floats) -> float:
             logits = np.exp(values[0]) * totals + values[1:]
             return -(targets * log_softmax(logits, axis=1)).sum() + (values**2).sum() / 2
 
-        best = minimize(loss, np.zeros(1 + count), method="L-BFGS-B").x
-        return replace(self, scale=float(np.exp(best[0])), bias=best[1:])
+        fits = {}
+        for power in POWERS:
+            totals = np.array([(own**power).sum(axis=0) for own in counted])
+            fits[power] = minimize(loss, np.zeros(1 + count), (totals,), "L-BFGS-B")
+        power = min(POWERS, key=lambda power: fits[power].fun)
+        best = fits[power].x
+        return replace(self, power=power, scale=float(np.exp(best[0])), bias=best[1:])
 
 
 def _mixture(

@@ -137,7 +137,8 @@ def _quality_items(materials: Materials) -> Iterable[Item]:
     A deteriorated model may always give one class. That class is then asked about all the same.
     """
     for (system, broken), label in product(materials.deteriorated.items(), materials.classes):
-        right, wrong = [], []
+        right: list[Item] = []
+        wrong: list[Item] = []
         for good, bad in zip(materials.working[system], broken, strict=True):
             passages = [_passage(good.document, each.selected) for each in (good, bad)]
             if good.prediction == good.document.label == label and passages[0] != passages[1]:
