@@ -171,7 +171,8 @@ def test_a_fine_tuned_transformer_is_cached_by_what_decides_it(
     documents = [replace(d, units=words(d.text)) for d in splits["train"][:8]]
 
     def tuned(train, rate):
-        model = TransformerClassifier.new(train, Encoder.named(tiny_transformer), 0, "support", 1)
+        base = Encoder.named(tiny_transformer)
+        model = TransformerClassifier.new(train, base, 0, "support", 1, attention_layer=2)
         model.fine_tune(train, Training(1, rate))
         return model
 

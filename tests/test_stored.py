@@ -39,7 +39,7 @@ def test_transformers_keep_the_fields_of_format_1():
     assert stored == [
         {"network", "oversampling"},
         {"seed", "base", "outputs", "pooling", "frozen_layers"},
-        {"name", "classes", "seed", "network"},
+        {"name", "classes", "seed", "network", "attention_layer"},
     ]
 
 

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..embedding.batching import by_length, padded
 from ..embedding.encoder import Encoder
+from ..errors import InputError
 from ..hardware import device, mixed_precision
 from ..progress import progress
 from ..types import Document, Floats, Masks, classes_of
@@ -26,16 +27,27 @@ _REMEMBERED = 20_000
 @dataclass(kw_only=True, eq=False)
 class TransformerClassifier(Support):
     network: Transformer
+    attention_layer: int  # counted from the top, from 1
 
     @classmethod
     def new(
-        cls, train: Sequence[Document], base: Encoder, seed: int, name: str, frozen_layers: int
+        cls,
+        train: Sequence[Document],
+        base: Encoder,
+        seed: int,
+        name: str,
+        frozen_layers: int,
+        attention_layer: int,
     ) -> Self:
         classes = classes_of(train)
         network = Transformer(
             seed=seed, base=base, outputs=len(classes), pooling="cls", frozen_layers=frozen_layers
         )
-        return cls(name=name, classes=classes, seed=seed, network=network)
+        if not 1 <= attention_layer <= (layers := len(network.body.encoder.layer)):
+            raise InputError(f"attention_layer must be from 1 to {layers} for {base.name}.")
+        return cls(
+            name=name, classes=classes, seed=seed, network=network, attention_layer=attention_layer
+        )
 
     def fine_tune(self, documents: Sequence[Document], training: Training) -> None:
         texts = [" ".join(document.unit_texts) for document in documents]
@@ -89,5 +101,5 @@ class TransformerClassifier(Support):
             outputs = body(inputs_embeds=inputs, attention_mask=real, output_attentions=True)
             logits = self.network.logits(outputs.last_hidden_state, real)
         body.set_attn_implementation("sdpa")
-        attention = outputs.attentions[-1][:, :, 0].detach().float().mean(dim=1)
+        attention = outputs.attentions[-self.attention_layer][:, :, 0].detach().float().mean(dim=1)
         return torch.stack([attention, gradient_times_input(logits, inputs)], dim=-1).cpu().numpy()
