@@ -164,3 +164,11 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(corpus.MOST_BYTES + 1_000_000)
     with pytest.raises(InputError, match="the limit is 200 MB"):
         own_corpus(tmp_path / "huge.csv", Options())
+
+
+def test_a_guess_among_several_text_columns_is_announced(tmp_path, caplog):
+    read(tmp_path, "plain.csv", table(ROWS))
+    assert not caplog.text
+    titled = [(f"Titel {n}", text, label) for n, (text, label) in enumerate(ROWS)]
+    assert read(tmp_path, "titled.csv", table(titled))[0].text == ROWS[0][0]
+    assert "column 2" in caplog.text and "--text" in caplog.text

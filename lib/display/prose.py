@@ -23,7 +23,8 @@ def link(text: str, page: str) -> None:
 
 
 def show(table: pd.DataFrame, caption: str = "", wordy: bool = False) -> None:
-    """A whole table, to three decimals. A `wordy` table wraps its cells."""
+    """A whole table, to three decimals, less its empty columns. A `wordy` one wraps its cells."""
+    table = table.dropna(axis=1, how="all") if len(table) else table
     with pd.option_context("display.max_colwidth", None):
         html = table.rename_axis(columns=[None] * table.columns.nlevels).to_html(
             formatters=[_column_format(column) for _, column in table.items()],

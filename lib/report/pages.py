@@ -96,6 +96,7 @@ def _configuration(ledger: Ledger) -> dict[str, Any]:
             "announcement": notice if study.corpus == "sample" else "",
             "use_download_button": False,
             "home_page_in_toc": True,
+            "navbar_persistent": [],
             "footer_content_items": [],
         },
     }

@@ -1,5 +1,6 @@
 """Which column holds what: as the user names it, by its header, or by what is in it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
@@ -89,6 +90,12 @@ def find_columns(
         longest = [i for i in lengths if lengths[i] > max(lengths.values()) / 2]
         named = [i for i in called(TEXT_NAMES) if names[i] == "text" or i in longest]
         text = [only(named or longest, "text")]
+        if not named and len(lengths) > 1 + options.labelled:
+            logging.getLogger(__name__).warning(
+                "%s: column %s is read as the text. To choose or join others, use --text.",
+                name,
+                describe(text),
+            )
     if label is None and options.labelled:
         repeating = [i for i in free() if len(set(map(plain, values[i]))) <= len(rows) / 3]
         varied = [i for i in repeating if len(set(map(plain, values[i]))) > 1]
