@@ -5,8 +5,11 @@ run = load_run("reports/movies")
 run.explain("The plot is thin. Still, the cast is wonderful.")
 """
 
+import warnings
 from importlib import import_module
 from typing import Any
+
+warnings.filterwarnings("ignore", "IProgress not found")  # our progress bars need no widgets
 
 # Imported on first use, so that `import lib` and `rationales --help` are instant.
 _PUBLIC = {

@@ -1,14 +1,11 @@
 """Progress for long work: a bar in a terminal or notebook, a status line in a report run."""
 
 import os
-import warnings
 from typing import Any
 
 from tqdm import tqdm
 
 PROGRESS_FILE = "RATIONALES_PROGRESS"  # set by the runner, which relays what is written there
-
-warnings.filterwarnings("ignore", "IProgress not found")  # our bars are text, and need no widgets
 
 
 def progress(what: str, total: int, unit: str) -> "tqdm[Any]":

@@ -187,3 +187,21 @@ def test_a_fine_tuned_transformer_is_cached_by_what_decides_it(
         )
         assert ours == pytest.approx(theirs) and ours.sum() == pytest.approx(1)
         assert ours[-1] > 0  # the last word lies far beyond the first window
+
+
+def test_evidence_net_leans_on_the_reader_that_knows_the_marks(splits, encoder):
+    from lib.models.evidence_net import EvidenceNet
+    from lib.models.evidence_readers import annotated_sentences
+
+    marks = dict(zip(*annotated_sentences(splits["tune"], ["negative", "positive"]), strict=True))
+
+    def knowing(texts):
+        return np.eye(3)[[marks[text] for text in texts]] * 0.7 + 0.1
+
+    def guessing(texts):
+        return np.random.default_rng(0).dirichlet(np.ones(3), len(texts))
+
+    model = EvidenceNet.fit(
+        splits["train"][:32], splits["tune"], encoder, 0, other_readers=[knowing, guessing]
+    )
+    assert model.mixture[1] > 1 and model.mixture[2] < 0.2

@@ -36,7 +36,7 @@ def shown(evidence: Floats, threshold: float) -> Floats:
 @dataclass(kw_only=True, eq=False)
 class EvidenceNet(Linear, System):
     readers: list[EvidenceReader]
-    mixture: Floats  # a weight for each reader
+    mixture: Floats  # a weight for each reader's log probabilities
     threshold: float
     power: int  # above 1, one strong sentence outweighs several weak ones
     scale: float
@@ -45,7 +45,7 @@ class EvidenceNet(Linear, System):
     def evidence(self, documents: Sequence[Document]) -> list[Floats]:
         """For each document, sentences x classes."""
         texts = [text for document in documents for text in document.unit_texts]
-        mixed = np.tensordot(self.mixture, [reader(texts) for reader in self.readers], axes=1)
+        mixed = softmax(np.tensordot(self.mixture, _logs(self.readers, texts), axes=1), axis=1)
         return per_document(mixed[:, :-1], documents)
 
     def read(self, documents: Sequence[Document]) -> list[Floats]:
@@ -151,14 +151,19 @@ class EvidenceNet(Linear, System):
         return replace(self, power=power, scale=float(np.exp(best[0])), bias=best[1:])
 
 
+def _logs(readers: Sequence[EvidenceReader], texts: Sequence[str]) -> Floats:
+    return np.log(np.array([reader(texts) for reader in readers], dtype=np.float64) + 1e-12)
+
+
 def _mixture(
     readers: Sequence[EvidenceReader], documents: Sequence[Document], classes: Sequence[str]
 ) -> Floats:
-    """The weights under which the marks in these documents are likeliest, found by EM."""
+    """The weights under which these documents' marks are likeliest. Few marks leave them equal."""
     texts, targets = annotated_sentences(documents, classes)
-    likelihoods = np.array([reader(texts)[np.arange(len(texts)), targets] for reader in readers])
-    weights = np.full(len(readers), 1 / len(readers))
-    for _ in range(200):
-        shares = weights[:, None] * (likelihoods + 1e-12)
-        weights = (shares / shares.sum(axis=0)).mean(axis=1)
-    return weights
+    logs, equal = _logs(readers, texts), np.full(len(readers), 1 / len(readers))
+
+    def loss(weights: Floats) -> float:
+        mixed = log_softmax(np.tensordot(weights, logs, axes=1), axis=1)
+        return -mixed[np.arange(len(texts)), targets].sum() + 10 * ((weights - equal) ** 2).sum()
+
+    return minimize(loss, equal, method="L-BFGS-B", bounds=[(0, None)] * len(readers)).x
