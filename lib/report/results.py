@@ -1,6 +1,5 @@
 """The tables and figures of finished runs that may be committed: they quote no document."""
 
-import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,8 +35,8 @@ def write_results(folders: Sequence[Path], out: Path) -> None:
     parts = [
         "# Results",
         "`make results` writes this folder from a full run. Values are means over seeds, with 95% "
-        "intervals or ranges. Rows and columns marked quoted come from the publications. Each "
-        "study's CSV file has every seed.",
+        "intervals or ranges. Rows and columns marked quoted, and the crosses in a figure, come "
+        "from the publications. Each study's CSV file has every seed.",
     ]
     for run in runs:
         parts += _section(run, out)
@@ -68,8 +67,6 @@ def _section(run: Run, out: Path) -> list[str]:
         )
     for path in run.files("claims.json"):
         tables["The thesis's claims"] = pd.read_json(path, orient="table").set_index("claim")
-    seconds = json.loads((run.folder / "provenance.json").read_text(encoding="utf-8"))["seconds"]
-    tables["Seconds for each notebook"] = pd.Series(seconds).round().astype(int).to_frame("seconds")
     for title, table in tables.items():
         parts += [f"### {title}", table.to_markdown(disable_numparse=True)]
     return parts
