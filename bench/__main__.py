@@ -2,8 +2,8 @@
 
 import sys
 
+from lib.embedding.encoder import Encoder
 from lib.errors import InputError
-from lib.hardware import fast_dtype
 from lib.run import Run
 
 from .commands import cold, explain, startup
@@ -18,7 +18,7 @@ try:
     run = Run("reports/movies")
 except InputError as error:
     sys.exit(f"{error} Run `make report` first.")
-print(f"Precision: {fast_dtype()}\n")
+print(f"Precision: {Encoder.named(run.setting('encoder')).precision}\n")
 print("| work | against | ours (s) | theirs (s) | ratio | note |\n|---|---|---|---|---|---|")
 for name in sys.argv[1:] or [name for name in ROWS if name != "cold"]:
     for row in ROWS[name](run):

@@ -10,7 +10,7 @@ from sentence_transformers import SentenceTransformer
 from lib.data import sst
 from lib.embedding.cache import in_memory
 from lib.embedding.encoder import Encoder
-from lib.hardware import fast_dtype, for_inference
+from lib.hardware import FrozenLinear, fast_dtype
 from lib.run import Run
 
 from .timing import Row, timed
@@ -49,21 +49,26 @@ def encoding(run: Run) -> Iterator[Row]:
     layers = [
         m for m in stock["torch"][0].auto_model.encoder.modules() if type(m) is torch.nn.Linear
     ]
-    operations, rate = 2 * tokens * sum(m.weight.numel() for m in layers), _best_rate()
-    yield Row(
-        "the same",
-        "its matrix products alone",
-        ours,
-        operations / rate,
-        f"{rate / 1e9:.0f} GFLOP/s",
-    )
+    operations = 2 * tokens * sum(m.weight.numel() for m in layers)
+    for precision, rate in _best_rates(encoder.precision).items():
+        against = f"its matrix products alone, in {precision}"
+        yield Row(
+            "the same", against, ours, operations / rate, f"{rate / 1e9:.0f} billion a second"
+        )
 
 
-def _best_rate() -> float:
-    """The faster of torch's plain product and the packed one, in this machine's fast precision."""
-    packed = torch.nn.Sequential(torch.nn.Linear(768, 3072))
-    for_inference(packed, fast_dtype())
-    plain = torch.nn.Linear(768, 3072, dtype=fast_dtype())
-    inputs = torch.randn(2048, 768, dtype=fast_dtype())
-    with torch.inference_mode():
-        return 2 * 2048 * 768 * 3072 / min(timed(m, inputs, repeats=10)[0] for m in (plain, packed))
+def _best_rates(precision: str) -> dict[str, float]:
+    """Operations a second in this machine's fast floats and, if the encoder uses it, in int8."""
+    inputs, weight = (torch.randn(rows, 768, dtype=fast_dtype()) for rows in (2048, 3072))
+    products = {
+        str(fast_dtype()).removeprefix("torch."): [
+            (torch.nn.functional.linear, inputs, weight),
+            (FrozenLinear(weight, None), inputs),
+        ]
+    }
+    if precision == "int8":
+        products["int8"] = [(torch._int_mm, inputs.to(torch.int8), weight.to(torch.int8).T)]
+    return {
+        name: 2 * 2048 * 768 * 3072 / min(timed(*way, repeats=10)[0] for way in ways)
+        for name, ways in products.items()
+    }

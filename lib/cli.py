@@ -107,12 +107,18 @@ def explain(
     from .display.highlights import explanations_page
     from .run import Run
 
+    opened = Run(run)
     options = Options(
-        text or (), id=id, header=header, encoding=encoding or "utf-8-sig", labelled=False
+        text or (),
+        id=id,
+        header=header,
+        encoding=encoding or "utf-8-sig",
+        labelled=False,
+        usual_text=opened.text_headers,
     )
     records = enumerate(read_records(file, options), start=1)
     explanations = tqdm(
-        Run(run).explain_all(((r.id or str(number), r.text) for number, r in records), system),
+        opened.explain_all(((r.id or str(number), r.text) for number, r in records), system),
         unit=" documents",
         delay=10,
         mininterval=0.5 if sys.stderr.isatty() else 30,

@@ -22,28 +22,41 @@ def fast_dtype(kind: str | None = None) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+@cache
+def prefers_int8() -> bool:
+    """Whether the processor lacks bfloat16 but has VNNI, without which int8 sums can overflow."""
+    features = torch.cpu.get_capabilities()
+    vnni = bool(features.get("avx512_vnni") or features.get("avx_vnni"))
+    return vnni and fast_dtype("cpu") == torch.float32
+
+
 def mixed_precision(kind: str) -> torch.autocast:
     """Matrix products in the fast precision of "cpu" or "cuda", with weights kept in float32."""
     return torch.autocast(kind, torch.bfloat16, enabled=fast_dtype(kind) == torch.bfloat16)
 
 
-class PackedLinear(nn.Module):
-    """A frozen linear layer whose weights are laid out once for oneDNN's kernels."""
+class FrozenLinear(nn.Module):
+    """A linear layer whose weights are laid out once for oneDNN's kernels, where those help."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.weight = layer.weight.new_empty(0)  # some architectures read its dtype
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024)
-        self.bias = layer.bias
+        self.packs = weight.is_cpu and bool(torch.cpu.get_capabilities().get("avx2"))
+        self.matrix = (
+            torch.ops.mkldnn._reorder_linear_weight(weight, 1024) if self.packs else weight
+        )
+        self.weight, self.bias = weight.new_empty(0), bias  # some architectures read its dtype
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        if self.packs:
+            return torch.ops.mkldnn._linear_pointwise(
+                inputs, self.matrix, self.bias, "none", [], ""
+            )
+        return nn.functional.linear(inputs, self.matrix, self.bias)
 
 
 def for_inference(network: nn.Module, dtype: torch.dtype) -> None:
     """Freeze a network in place, in its fastest form. It cannot be trained or saved after."""
     network.eval().requires_grad_(False).to(device(), dtype)
-    if device().type == "cpu" and torch.cpu.get_capabilities().get("avx2"):
-        for name, layer in list(network.named_modules()):
-            if type(layer) is nn.Linear:
-                network.set_submodule(name, PackedLinear(layer))
+    for name, layer in list(network.named_modules()):
+        if type(layer) is nn.Linear and layer.weight.is_cpu:
+            network.set_submodule(name, FrozenLinear(layer.weight.detach(), layer.bias))

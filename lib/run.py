@@ -33,6 +33,13 @@ class Run:
     def seeds(self) -> list[int]:
         return self.setting("seeds")
 
+    @property
+    def text_headers(self) -> list[str]:
+        """The columns that were named as the text, unless any was given by its number."""
+        given = self.setting("text") or []
+        columns = list(map(str, given if isinstance(given, list) else [given]))
+        return [] if any(column.isdecimal() for column in columns) else columns
+
     def files(self, pattern: str) -> list[Path]:
         """The files that match, in any notebook's output."""
         return sorted(self.folder.glob(f"steps/[0-9]*/{pattern}"))

@@ -172,3 +172,27 @@ def test_a_guess_among_several_text_columns_is_announced(tmp_path, caplog):
     titled = [(f"Titel {n}", text, label) for n, (text, label) in enumerate(ROWS)]
     assert read(tmp_path, "titled.csv", table(titled))[0].text == ROWS[0][0]
     assert "column 2" in caplog.text and "--text" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Kop,verhaal,text\nFiets weg,Hij stond hier.,x\n", "Fiets weg\n\nHij stond hier."),
+        ('{"verhaal": "Hij stond hier.", "kop": "Fiets weg"}\n', "Fiets weg\n\nHij stond hier."),
+        ("kop,text\nFiets weg,Hij stond hier.\n", "Hij stond hier."),
+    ],
+)
+def test_new_documents_are_read_from_the_columns_of_the_run(tmp_path, content, expected):
+    path = tmp_path / ("new.jsonl" if content.startswith("{") else "new.csv")
+    path.write_text(content)
+    options = Options(labelled=False, usual_text=["kop", "verhaal"])
+    assert [record.text for record in read_records(path, options)] == [expected]
+
+
+def test_a_guessed_text_column_is_announced_once(tmp_path, caplog):
+    objects = [
+        {"wie": f"a{n}", "waar": f"b{n}", "verhaal": text, "spans": [[0, 7, label]]}
+        for n, (text, label) in enumerate(ROWS)
+    ]
+    read(tmp_path, "spans.jsonl", lines(objects))
+    assert caplog.text.count("is read as the text") == 1

@@ -1,15 +1,14 @@
-"""Run a sentence-transformers model on the tuned path. Imported only when a vector is missing."""
+"""Any sentence-transformers model, through that library. It takes seconds to import."""
 
-from functools import lru_cache
+from dataclasses import dataclass
 
 import torch
 from sentence_transformers import SentenceTransformer
-from torch import Tensor
 from transformers.utils import logging
 
 from ..errors import InputError
 from ..hardware import for_inference
-from .batching import run_in_batches
+from .batching import Vectoriser
 from .cache import Batches
 from .hub import model_folder
 
@@ -25,18 +24,24 @@ def pretrained(name: str, revision: str) -> SentenceTransformer:
         raise InputError(f"{name} is not a sentence-transformers model: {error}") from error
 
 
-@lru_cache(maxsize=2)
-def frozen(name: str, revision: str, precision: str) -> SentenceTransformer:
+@dataclass(frozen=True)
+class Static:
+    """Static embeddings have no window and no padding."""
+
+    model: SentenceTransformer
+    window = None
+
+    def batches(self, texts: list[str], prefix: str) -> Batches:
+        return [(texts, self.model.encode(texts, convert_to_tensor=True).float().cpu().numpy())]
+
+
+def load(name: str, revision: str, precision: str) -> Vectoriser | Static:
     model = pretrained(name, revision)
     for_inference(model, getattr(torch, precision))
-    return model
-
-
-def embed(model: SentenceTransformer, texts: list[str], prefix: str) -> Batches:
-    if not hasattr(model[0], "auto_model"):  # static embeddings have no window and no padding
-        return [(texts, model.encode(texts, convert_to_tensor=True).float().cpu().numpy())]
-
-    def forward(batch: dict[str, Tensor]) -> Tensor:
-        return model(batch)["sentence_embedding"]
-
-    return run_in_batches(forward, model.tokenizer, texts, model.max_seq_length or 512, prefix)
+    if not hasattr(model[0], "auto_model"):
+        return Static(model)
+    return Vectoriser.padding(
+        lambda batch: model(batch)["sentence_embedding"],
+        model.tokenizer,
+        model.max_seq_length or 512,
+    )

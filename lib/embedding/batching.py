@@ -1,10 +1,12 @@
 """Feed texts to a transformer with almost no padding, and cut none of them off."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from ..hardware import device
@@ -14,19 +16,15 @@ from .cache import Batches
 Tokens = np.ndarray
 
 
-def windows(tokenizer: Any, texts: Sequence[str], size: int) -> list[list[Tokens]]:
+def windows(tokenizer: Tokenizer, texts: Sequence[str], size: int) -> list[list[Tokens]]:
     """Each text's token ids, in as many windows of `size` tokens as it needs."""
-    result: list[list[Tokens]] = [[] for _ in texts]
-    for start in range(0, len(texts), 4096):
-        encoded = tokenizer(
-            list(texts[start : start + 4096]),
-            truncation=True,
-            max_length=size,
-            return_overflowing_tokens=True,
-        )
-        for ids, text in zip(encoded.input_ids, encoded.overflow_to_sample_mapping, strict=True):
-            result[start + text].append(np.array(ids, dtype=np.int32))
-    return result
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(size)
+    return [
+        [np.array(window.ids, dtype=np.int32) for window in (first, *first.overflowing)]
+        for start in range(0, len(texts), 4096)
+        for first in tokenizer.encode_batch_fast(list(texts[start : start + 4096]))
+    ]
 
 
 def by_length(lengths: Sequence[int], order: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -52,42 +50,46 @@ def padded(rows: Sequence[Tokens], pad_id: int) -> dict[str, Tensor]:
     }
 
 
-def run_in_batches(
-    forward: Callable[[dict[str, Tensor]], Tensor],
-    tokenizer: Any,
-    texts: Sequence[str],
-    size: int,
-    prefix: str = "",
-) -> Batches:
-    """A vector for each text: the mean over its windows, weighted by their tokens.
+@dataclass(frozen=True)
+class Vectoriser:
+    """A network from rows of tokens to a vector each, and how text is cut up for it."""
 
-    The order is fixed by length and text, so a resumed run forms the batches of an unbroken one.
-    """
-    budget = 16384 if device().type == "cuda" else 1024  # on a CPU, what stays in its caches
-    tokens = windows(tokenizer, [prefix + text for text in texts], size)
-    lengths = [sum(map(len, text_windows)) for text_windows in tokens]
-    order = sorted(range(len(texts)), key=lambda index: (lengths[index], texts[index]))
-    with progress("Encoding", sum(lengths), "tokens") as bar:
-        for group in by_length(lengths, order, budget):
-            rows = [window for index in group for window in tokens[index]]
-            step = max(1, budget // max(map(len, rows)))
-            with torch.inference_mode():
-                outputs = [
-                    forward(padded(rows[start : start + step], tokenizer.pad_token_id))
-                    for start in range(0, len(rows), step)
-                ]
-            weighted = torch.cat(outputs).float().cpu().numpy() * [[len(row)] for row in rows]
-            firsts = np.cumsum([0] + [len(tokens[index]) for index in group[:-1]])
-            vectors = np.add.reduceat(weighted, firsts) / [[lengths[index]] for index in group]
-            yield [texts[index] for index in group], vectors.astype(np.float32)
-            bar.update(sum(lengths[index] for index in group))
+    forward: Callable[[Sequence[Tokens]], Tensor]
+    tokenizer: Tokenizer
+    window: int
 
+    @classmethod
+    def padding(
+        cls, forward: Callable[[dict[str, Tensor]], Tensor], tokenizer: Any, window: int
+    ) -> Self:
+        """For a network and a tokenizer of the transformers library."""
+        pad_id = tokenizer.pad_token_id
+        return cls(lambda rows: forward(padded(rows, pad_id)), tokenizer.backend_tokenizer, window)
 
-def run_on(
-    forward: Callable[[dict[str, Tensor]], Tensor], tokenizer: Any, texts: Sequence[str], size: int
-) -> np.ndarray:
-    """`run_in_batches`, with the rows in the order of the texts."""
-    found: dict[str, np.ndarray] = {}
-    for batch, rows in run_in_batches(forward, tokenizer, list(dict.fromkeys(texts)), size):
-        found.update(zip(batch, rows, strict=True))
-    return np.stack([found[text] for text in texts])
+    def batches(self, texts: Sequence[str], prefix: str = "") -> Batches:
+        """A vector for each text: the mean over its windows, weighted by their tokens.
+
+        The order is fixed by length and text, so a resumed run forms the same batches.
+        """
+        budget = 16384 if device().type == "cuda" else 1024  # on a CPU, what stays in its caches
+        tokens = windows(self.tokenizer, [prefix + text for text in texts], self.window)
+        lengths = [sum(map(len, text_windows)) for text_windows in tokens]
+        order = sorted(range(len(texts)), key=lambda index: (lengths[index], texts[index]))
+        with progress("Encoding", sum(lengths), "tokens") as bar:
+            for group in by_length(lengths, order, budget):
+                rows = [window for index in group for window in tokens[index]]
+                step = max(1, budget // max(map(len, rows)))
+                with torch.inference_mode():
+                    outputs = [self.forward(rows[i : i + step]) for i in range(0, len(rows), step)]
+                weighted = torch.cat(outputs).float().cpu().numpy() * [[len(row)] for row in rows]
+                firsts = np.cumsum([0] + [len(tokens[index]) for index in group[:-1]])
+                vectors = np.add.reduceat(weighted, firsts) / [[lengths[index]] for index in group]
+                yield [texts[index] for index in group], vectors.astype(np.float32)
+                bar.update(sum(lengths[index] for index in group))
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """The vectors in the order of the texts."""
+        found: dict[str, np.ndarray] = {}
+        for batch, rows in self.batches(list(dict.fromkeys(texts))):
+            found.update(zip(batch, rows, strict=True))
+        return np.stack([found[text] for text in texts])

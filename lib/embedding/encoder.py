@@ -3,12 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 from ..storage import Stored
 from ..types import Document, Floats, per_document
 from .cache import Batches, cached
+
+# BERT with mean pooling, and checked to keep a cosine of 0.999 in int8. These run in `bert.py`.
+PLAIN_BERTS = (
+    "intfloat/e5-base-v2",
+    "intfloat/e5-small-v2",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "sentence-transformers/bert-base-nli-mean-tokens",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +32,10 @@ class Encoder(Stored):
     @classmethod
     def named(cls, name: str) -> Self:
         """A sentence-transformers model by name or folder, in this machine's fast precision."""
-        from ..hardware import fast_dtype
         from .hub import revision_of
 
         name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        return cls(name, revision_of(name), str(fast_dtype()).removeprefix("torch."))
+        return cls(name, revision_of(name), _fast_precision(name))
 
     @property
     def prefix(self) -> str:
@@ -37,18 +46,23 @@ class Encoder(Stored):
     def description(self) -> str:
         return f"{self.name} at {self.revision} in {self.precision}"
 
+    @property
+    def usable_precision(self) -> str:
+        """A run may be opened on a machine without the hardware that it was made on."""
+        return self.precision if self.precision == _fast_precision(self.name) else "float32"
+
     def window(self) -> int | None:
         """The most tokens that the model reads at once."""
-        return self._model().max_seq_length
+        return self._model().window
 
     def count_beyond_window(self, texts: Sequence[str]) -> int:
+        from .batching import windows
+
         model = self._model()
-        if not hasattr(model[0], "auto_model"):
+        if model.window is None:
             return 0
-        long = [self.prefix + text for text in texts if len(text) > model.max_seq_length / 2]
-        return sum(
-            len(ids) > model.max_seq_length for ids in model.tokenizer(long or [""]).input_ids
-        )
+        long = [self.prefix + text for text in texts if len(text) > model.window / 2]
+        return sum(len(own) > 1 for own in windows(model.tokenizer, long, model.window))
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """A row for each text. Each text is read alone, so no vector depends on another text."""
@@ -78,14 +92,32 @@ class Encoder(Stored):
         return per_document(self.encode(texts), documents)
 
     def _compute(self, texts: list[str]) -> Batches:
-        from .backend import embed
-
-        return embed(self._model(), texts, self.prefix)
+        return self._model().batches(texts, self.prefix)
 
     def _model(self) -> Any:
-        from ..hardware import fast_dtype
-        from .backend import frozen
+        return _frozen(self.name, self.revision, self.usable_precision)
 
-        # A run may be opened on a machine without the bfloat16 hardware that it was made on.
-        precision = self.precision if str(fast_dtype()).endswith(self.precision) else "float32"
-        return frozen(self.name, self.revision, precision)
+
+def _runs_plain(name: str) -> bool:
+    from ..hardware import device
+
+    return name in PLAIN_BERTS and device().type == "cpu"
+
+
+def _fast_precision(name: str) -> str:
+    from ..hardware import fast_dtype, prefers_int8
+
+    if _runs_plain(name) and prefers_int8():
+        return "int8"
+    return str(fast_dtype()).removeprefix("torch.")
+
+
+@lru_cache(maxsize=2)
+def _frozen(name: str, revision: str, precision: str) -> Any:
+    if _runs_plain(name):
+        from . import bert
+
+        return bert.load(name, revision, precision)
+    from . import backend
+
+    return backend.load(name, revision, precision)

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..embedding.encoder import Encoder
-from ..hardware import mixed_precision
+from ..hardware import mixed_precision, prefers_int8
 from ..selection import Bin
 from ..types import Document, Explanation, Floats, Mask, classes_of, per_document
+from . import int8_training
 from .base import System, Unitwise
 from .simple_net import slots_for
 from .training import Network, Training, descend
@@ -36,8 +37,13 @@ class SentenceTower(Network):
         self.output = nn.Linear(self.dimension, self.outputs)
 
     def forward(self, vectors: Tensor) -> Tensor:
-        with mixed_precision("cpu"):
-            hidden = self.hidden(functional.pad(vectors, (0, 0, 0, -len(vectors) % _ROUNDING)))
+        hidden = functional.pad(vectors, (0, 0, 0, -len(vectors) % _ROUNDING))
+        if self.training and prefers_int8():
+            for layer in list(self.hidden)[::2]:
+                hidden = int8_training.Linear.apply(hidden, layer.weight, layer.bias).relu_()
+        else:
+            with mixed_precision("cpu"):
+                hidden = self.hidden(hidden)
         return self.output(hidden[: len(vectors)].float()).softmax(dim=-1)
 
 

@@ -51,7 +51,7 @@ class TextClassifier:
 
 def _hugging_face(pipeline: Any, texts: list[str]) -> Floats:
     """A text longer than the model's window is read in full: its windows' outputs are averaged."""
-    from ..embedding.batching import run_on
+    from ..embedding.batching import Vectoriser
 
     def forward(batch: dict[str, Any]) -> Any:
         inputs = {name: tensor.to(pipeline.device) for name, tensor in batch.items()}
@@ -59,4 +59,4 @@ def _hugging_face(pipeline: Any, texts: list[str]) -> Floats:
 
     positions = getattr(pipeline.model.config, "max_position_embeddings", 512)
     window = min(pipeline.tokenizer.model_max_length, positions)
-    return run_on(forward, pipeline.tokenizer, texts, window)
+    return Vectoriser.padding(forward, pipeline.tokenizer, window)(texts)

@@ -18,8 +18,9 @@ from torch import Tensor, nn
 
 from ..embedding import batching
 from ..embedding.backend import pretrained
-from ..embedding.batching import padded, run_in_batches, windows
-from ..embedding.cache import Batches, cached
+from ..embedding.batching import Vectoriser, padded, windows
+from ..embedding.bert import Bert
+from ..embedding.cache import cached
 from ..embedding.encoder import Encoder
 from ..folders import cache_folder, make_private
 from ..hardware import device, fast_dtype, for_inference, mixed_precision
@@ -79,21 +80,26 @@ class Transformer(Network):
 
     def cached_logits(self, texts: Sequence[str]) -> Floats:
         """For a network whose training is over."""
+        return cached(self._final_digest, texts, lambda missing: self._frozen.batches(missing))
 
-        def compute(missing: list[str]) -> Batches:
-            return run_in_batches(self._frozen_copy, self.tokenizer, missing, self.window)
-
-        return cached(self._final_digest, texts, compute)
+    @property
+    def _in_int8(self) -> bool:
+        """A mean averages the rounding errors out; a single token's state would not."""
+        return self.pooling == "mean" and self.base.usable_precision == "int8"
 
     @cached_property
-    def _frozen_copy(self) -> "Transformer":
+    def _frozen(self) -> Vectoriser:
+        if self._in_int8:
+            tokenizer = self.tokenizer.backend_tokenizer
+            body = Bert(self.body.config.to_dict(), self.body.state_dict(), tokenizer, "int8")
+            return Vectoriser(lambda rows: self.head(body(rows)), tokenizer, self.window)
         copy = deepcopy(self)
         for_inference(copy, fast_dtype())
-        return copy
+        return Vectoriser.padding(copy, self.tokenizer, self.window)
 
     @cached_property
     def _final_digest(self) -> str:
-        return self._digest()
+        return self._digest() + " int8" * self._in_int8
 
     def _digest(self) -> str:
         digest = sha256(repr((self.base.revision, self.pooling, self.seed, fast_dtype())).encode())
@@ -102,7 +108,7 @@ class Transformer(Network):
         return digest.hexdigest()
 
     def _train(self, texts: Sequence[str], targets: np.ndarray, training: Training) -> None:
-        cut = windows(self.tokenizer, texts, self.window)
+        cut = windows(self.tokenizer.backend_tokenizer, texts, self.window)
         rows = [window for own in cut for window in own]
         wanted = torch.tensor(np.repeat(targets, list(map(len, cut))), device=device())
 

@@ -68,7 +68,9 @@ def find_columns(
         known = "" if candidates else f" Its columns: {describe(range(len(values)))}."
         raise InputError(f"{name}: the {role} column {problem}.{known} Name it with --{role}.")
 
-    text = [index for column in options.text if (index := given(column)) is not None]
+    as_usual = all(plain(column) in names for column in options.usual_text)
+    wanted = options.text or (options.usual_text if as_usual else ())
+    text = [index for column in wanted if (index := given(column)) is not None]
     label, split, id = given(options.label), given(options.split), given(options.id)
 
     def free() -> list[int]:
@@ -85,17 +87,13 @@ def find_columns(
         split = next(iter(usual or [i for i in splits if "train" in map(plain, values[i])]), None)
     if id is None:
         id = next((i for i in called(ID_NAMES) if len(set(values[i])) == len(rows)), None)
+    guessed = False
     if not text:
         lengths = {i: mean(map(len, values[i])) for i in free()}
         longest = [i for i in lengths if lengths[i] > max(lengths.values()) / 2]
         named = [i for i in called(TEXT_NAMES) if names[i] == "text" or i in longest]
         text = [only(named or longest, "text")]
-        if not named and len(lengths) > 1 + options.labelled:
-            logging.getLogger(__name__).warning(
-                "%s: column %s is read as the text. To choose or join others, use --text.",
-                name,
-                describe(text),
-            )
+        guessed = not named and len(lengths) > 1 + options.labelled
     if label is None and options.labelled:
         repeating = [i for i in free() if len(set(map(plain, values[i]))) <= len(rows) / 3]
         varied = [i for i in repeating if len(set(map(plain, values[i]))) > 1]
@@ -103,4 +101,10 @@ def find_columns(
         label = only(called(LABEL_NAMES) or varied or repeating or lone, "label")
     if label in text:
         raise InputError(f"{name}: column {describe(text)} cannot be both the text and the label.")
+    if guessed:
+        logging.getLogger(__name__).warning(
+            "%s: column %s is read as the text. To choose or join others, use --text.",
+            name,
+            describe(text),
+        )
     return Columns(text, label, split, id)

@@ -45,9 +45,8 @@ def object_records(
     except InputError:
         if has_class or not any(marks for *_, marks in head):
             raise
-        columns = find_columns(
-            name, header, sample, replace(options, labelled=False)
-        )  # spans name it
+        # The spans name the class.
+        columns = find_columns(name, header, sample, replace(options, labelled=False))
     for where, values, marks in chain(head, flat):
         own: Any = fields([values.get(key, "") for key in header], columns)
         if _SEVERAL in (own["label"] or ""):

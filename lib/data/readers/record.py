@@ -24,6 +24,7 @@ class Options:
     header: bool | None = None
     encoding: str = "utf-8-sig"
     labelled: bool = True  # False for documents that are only to be explained
+    usual_text: Sequence[str] = ()  # stands in for `text` where the header has all of these
 
 
 @dataclass

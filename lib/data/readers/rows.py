@@ -42,7 +42,9 @@ def workbook_rows(path: Path) -> Iterator[Row]:
     try:
         workbook = CalamineWorkbook.from_path(path)
         sheets = {
-            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in workbook.sheet_names
         }
     except (CalamineError, OSError) as error:

@@ -50,7 +50,7 @@ def _header_position(rows: list[list[str]], options: Options) -> int | None:
     if options.header is False or not rows:
         return None
     given = {plain(c) for c in (*options.text, options.label) if c and not str(c).isdecimal()}
-    known = given or {*TEXT_NAMES, *LABEL_NAMES}
+    known = given or {*TEXT_NAMES, *LABEL_NAMES, *map(plain, options.usual_text)}
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled).most_common(1)[0][0]
     candidates = [i for i, count in enumerate(filled[:20]) if count >= min(usual, 2)]

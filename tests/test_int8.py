@@ -1,0 +1,91 @@
+"""The 8-bit paths against float64, and the packed BERT against transformers' own."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lib.embedding.backend import pretrained
+from lib.embedding.batching import Vectoriser
+from lib.embedding.bert import Bert
+from lib.embedding.cache import in_memory
+from lib.embedding.encoder import Encoder
+from lib.embedding.int8 import Int8Linear
+from lib.hardware import prefers_int8
+from lib.models import int8_training
+
+needs_int8 = pytest.mark.skipif(not prefers_int8(), reason="This processor does not use int8.")
+MINI = "sentence-transformers/all-MiniLM-L6-v2"
+TEXTS = ["the story is solid", "a", "the cast is dull", "the mayor meets a chess teacher", "."]
+
+
+def error(ours, exact):
+    return ((ours - exact).norm(dim=-1) / exact.norm(dim=-1)).max()
+
+
+def test_packed_rows_give_the_vectors_of_padded_ones(tiny_transformer):
+    stock = pretrained(tiny_transformer, "")
+    body, tokenizer = stock[0].auto_model, stock.tokenizer.backend_tokenizer
+    bert = Bert(body.config.to_dict(), body.state_dict(), tokenizer, "float32")
+    assert np.allclose(Vectoriser(bert, tokenizer, 32)(TEXTS), stock.encode(TEXTS), atol=1e-5)
+
+
+def test_a_real_encoder_agrees_with_stock_encode_in_direction_and_length(splits):
+    texts = [*TEXTS, "Überraschend gut!", *(t for d in splits["tune"][:8] for t in d.unit_texts)]
+    encoder = Encoder.named(MINI)
+    ours = torch.tensor(encoder.encode(texts))
+    stock = pretrained(MINI, encoder.revision).encode(texts, convert_to_tensor=True)
+    assert torch.cosine_similarity(ours, stock).min() >= 0.999
+    assert torch.allclose(ours.norm(dim=1), stock.norm(dim=1), rtol=0.01)
+
+
+@needs_int8
+def test_in_int8_a_vector_does_not_depend_on_its_batch():
+    encoder = Encoder.named(MINI)
+    with in_memory():
+        together = encoder.encode(TEXTS)
+    with in_memory():
+        alone = np.concatenate([encoder.encode([text]) for text in TEXTS])
+    assert encoder.precision == "int8"
+    assert np.allclose(together, alone, atol=1e-6)
+
+
+def test_an_encoder_that_was_not_checked_never_runs_in_int8(tiny_transformer):
+    assert Encoder.named(tiny_transformer).precision != "int8"
+
+
+@pytest.mark.parametrize(("machine", "used"), [(True, "int8"), (False, "float32")])
+def test_a_run_made_in_int8_opens_on_any_processor(monkeypatch, machine, used):
+    monkeypatch.setattr("lib.hardware.prefers_int8", lambda: machine)
+    monkeypatch.setattr("lib.hardware.device", lambda: torch.device("cpu"))
+    assert Encoder(MINI, "", "int8").usable_precision == used
+    assert Encoder(MINI, "", "float32").usable_precision == "float32"
+
+
+@needs_int8
+@given(st.integers(0, 10_000), st.integers(1, 40), st.sampled_from([1e-3, 1, 1e3]))
+def test_huge_channels_do_not_drown_the_others(seed, rows, scale):
+    torch.manual_seed(seed)
+    sizes = torch.ones(128).index_fill(0, torch.randperm(128)[:4], 500)
+    weight, bias = torch.randn(48, 128) / sizes, torch.randn(48) * scale
+    layer = Int8Linear(weight, bias, torch.randn(50, 128) * sizes)
+    inputs = torch.randn(rows, 128) * sizes * scale  # also far outside the examples' range
+    exact = inputs.double() @ weight.double().T + bias
+    assert error(layer(inputs), exact) < 0.03
+
+
+@needs_int8
+@given(st.integers(0, 10_000), st.integers(20, 200))
+def test_gradients_hold_beside_a_row_that_outweighs_the_rest(seed, rows):
+    torch.manual_seed(seed)
+    inputs, gradient = torch.randn(rows, 64), torch.randn(rows, 48)
+    inputs[-1], gradient[-1] = 0, 1000 * gradient[-1]  # as BNAll's padding
+    values = [v.requires_grad_() for v in (inputs, torch.randn(48, 64), torch.randn(48))]
+    outputs = int8_training.Linear.apply(*values)
+    x, w, b, g = (v.detach().double() for v in (*values, gradient))
+    exact = x @ w.T + b, g @ w, g.T @ x, g.sum(dim=0)
+    for ours, right in zip(
+        [outputs, *torch.autograd.grad(outputs, values, gradient)], exact, strict=True
+    ):
+        assert error(ours, right) < 0.03
