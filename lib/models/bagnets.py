@@ -38,7 +38,7 @@ class SentenceTower(Network):
 
     def forward(self, vectors: Tensor) -> Tensor:
         hidden = functional.pad(vectors, (0, 0, 0, -len(vectors) % _ROUNDING))
-        if self.training and prefers_int8():
+        if self.training and torch.is_grad_enabled() and prefers_int8():
             for layer in list(self.hidden)[::2]:
                 hidden = int8_training.Linear.apply(hidden, layer.weight, layer.bias).relu_()
         else:

@@ -8,16 +8,16 @@ from torch import Tensor
 _EXACT_ROWS = 16
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """About `left @ right`: each row on the left and each column on the right has its own scale."""
-    (left, rows), (right, columns) = _rounded(left, 1), _rounded(right, 0)
-    return torch._int_mm(left, right).float().mul_(rows).mul_(columns)
+def _rounded(matrix: Tensor) -> tuple[Tensor, float]:
+    """Whole numbers from -127 to 127, and what one of them is worth."""
+    lowest, highest = map(float, matrix.aminmax())
+    step = max(-lowest, highest, 1e-20) / 127
+    return (matrix * (1 / step)).round_().to(torch.int8), step
 
 
-def _rounded(matrix: Tensor, dim: int) -> tuple[Tensor, Tensor]:
-    sizes = matrix.abs()
-    scales = sizes.amax(dim, keepdim=True).clamp_(min=1e-20) / 127
-    return torch.mul(matrix, 1 / scales, out=sizes).round_().to(torch.int8), scales
+def _product(left: Tensor, right: Tensor, step: float) -> Tensor:
+    sums = torch._int_mm(left, right)
+    return sums.view(torch.float32).copy_(sums).mul_(step)  # in place, which stays in the cache
 
 
 class Linear(torch.autograd.Function):
@@ -26,14 +26,19 @@ class Linear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         context.save_for_backward(inputs, weight)
-        return product(inputs, weight.T).add_(bias)
+        (x, x_step), (w, w_step) = context.rounded = _rounded(inputs), _rounded(weight)
+        return _product(x, w.T, x_step * w_step).add_(bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
         inputs, weight = context.saved_tensors
-        # A row that stands for all the padding would set the scale and round the others to zero.
+        (x, x_step), (w, w_step) = context.rounded
+        # A row that stands for all the padding would round the others to zero, so it stays exact.
         largest = gradient.norm(dim=1).topk(min(_EXACT_ROWS, len(gradient))).indices
-        for_weight = product(gradient.index_fill(0, largest, 0).T, inputs)
-        for_weight.addmm_(gradient[largest].T, inputs[largest])
-        for_inputs = product(gradient, weight) if context.needs_input_grad[0] else None
+        exact = gradient[largest]
+        g, g_step = _rounded(gradient.index_fill(0, largest, 0))
+        for_weight = _product(g.T, x, g_step * x_step).addmm_(exact.T, inputs[largest])
+        for_inputs = None
+        if context.needs_input_grad[0]:
+            for_inputs = _product(g, w, g_step * w_step).index_copy_(0, largest, exact @ weight)
         return for_inputs, for_weight, gradient.sum(dim=0)
