@@ -24,9 +24,8 @@ def fast_dtype(kind: str | None = None) -> torch.dtype:
 
 @cache
 def prefers_int8() -> bool:
-    """Whether the processor lacks bfloat16 but has VNNI, without which int8 sums can overflow."""
-    features = torch.cpu.get_capabilities()
-    vnni = bool(features.get("avx512_vnni") or features.get("avx_vnni"))
+    """Whether the processor lacks bfloat16 but has AVX-512 VNNI, which fast int8 products need."""
+    vnni = bool(torch.cpu.get_capabilities().get("avx512_vnni"))
     return vnni and fast_dtype("cpu") == torch.float32
 
 

@@ -15,6 +15,7 @@ def progress(what: str, total: int, unit: str) -> "tqdm[Any]":
         total=total,
         unit=f" {unit}",
         file=_Relay(relay) if relay else None,
+        position=0 if relay else None,  # a bar within a bar would relay only its cursor moves
         delay=2,
         mininterval=1,
         leave=False,

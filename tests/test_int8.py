@@ -24,11 +24,14 @@ def error(ours, exact):
     return ((ours - exact).norm(dim=-1) / exact.norm(dim=-1)).max()
 
 
-def test_packed_rows_give_the_vectors_of_padded_ones(tiny_transformer):
+@pytest.mark.parametrize(("precision", "within"), [("float32", 1e-5), ("bfloat16", 0.05)])
+def test_packed_rows_give_the_vectors_of_padded_ones(tiny_transformer, precision, within):
+    if precision == "bfloat16" and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        pytest.skip("This processor cannot even emulate bfloat16.")
     stock = pretrained(tiny_transformer, "")
     body, tokenizer = stock[0].auto_model, stock.tokenizer.backend_tokenizer
-    bert = Bert(body.config.to_dict(), body.state_dict(), tokenizer, "float32")
-    assert np.allclose(Vectoriser(bert, tokenizer, 32)(TEXTS), stock.encode(TEXTS), atol=1e-5)
+    bert = Bert(body.config.to_dict(), body.state_dict(), tokenizer, precision)
+    assert np.allclose(Vectoriser(bert, tokenizer, 32)(TEXTS), stock.encode(TEXTS), atol=within)
 
 
 def test_a_real_encoder_agrees_with_stock_encode_in_direction_and_length(splits):

@@ -48,14 +48,15 @@ class Project:
             f"[notebooks.{name}]\nvalue = {value}\n" for name, value in values.items()
         )
         (self.folder / "toy.toml").write_text(f'corpus = "sample"\n{settings}')
-        command = [sys.executable, "-c", "from lib.cli import main; main()", "report", "toy.toml"]
+        program = "import logging; logging.basicConfig(); from lib.cli import main; main()"
+        command = [sys.executable, "-c", program, "report", "toy.toml"]
         pipes = {"stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL, "text": True}
         return subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes)
 
     def ran(self, **values):
         process = self.start(**values)
         log = process.communicate()[1]
-        assert process.returncode == 0, log
+        assert process.returncode == 0 and "zmq" not in log, log  # no connection was left open
         return [name[3:] for name in CELLS if f"{name} (" in log]
 
 
@@ -131,3 +132,12 @@ def test_a_formula_that_would_be_garbled_is_refused():
 def test_help_and_import_load_no_heavy_package():
     code = "import sys, lib, lib.cli; print({'torch', 'pandas', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_bar_within_a_bar_is_relayed_as_text(tmp_path, monkeypatch):
+    from lib.progress import PROGRESS_FILE, progress
+
+    monkeypatch.setenv(PROGRESS_FILE, str(tmp_path / "status"))
+    with progress("Training", 5, "steps"), progress("Encoding", 9, "tokens") as inner:
+        inner.refresh()
+        assert (tmp_path / "status").read_text().startswith("Encoding")

@@ -44,9 +44,8 @@ class Bert:
         dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
         self.weights = {name: tensor.to(dtype) for name, tensor in weights.items()}
         self.linears: dict[tuple[str, ...], Callable[[Tensor], Tensor]] = {}
-        if precision == "int8":
-            size = config["max_position_embeddings"]
-            self([own[0] for own in windows(tokenizer, _EXAMPLES, size)])
+        examples = windows(tokenizer, _EXAMPLES, config["max_position_embeddings"])
+        self([own[0] for own in examples])  # this first pass prepares the linear layers
 
     def __call__(self, rows: Sequence[Tokens]) -> Tensor:
         lengths = [len(row) for row in rows]
@@ -84,7 +83,7 @@ class Bert:
         return torch.layer_norm(states, weight.shape, weight, bias, self.config["layer_norm_eps"])
 
     def _linear(self, inputs: Tensor, *names: str) -> Tensor:
-        """The named layers side by side, prepared at first use. It may overwrite `inputs`."""
+        """The named layers side by side. It may overwrite `inputs`."""
         if names not in self.linears:
             weight, bias = (
                 torch.cat([self.weights.pop(f"{name}.{part}") for name in names])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import nbformat
 import papermill
@@ -38,12 +39,27 @@ class NotebookFailed(InputError):
     pass
 
 
+class _Manager(KernelManager):
+    """Papermill opens a client for each notebook, and leaves it open if the kernel is ours."""
+
+    opened: Any = None
+
+    def client(self, **options: Any) -> Any:
+        self.opened = super().client(**options)
+        return self.opened
+
+    def close_client(self) -> None:
+        if self.opened is not None:
+            self.opened.stop_channels()
+            self.opened = None
+
+
 class Kernel:
     """A kernel of the running Python, whatever kernels are installed on the machine."""
 
     def __init__(self, scratch: Path) -> None:
         self.progress = scratch / "progress"
-        self.manager = KernelManager(
+        self.manager = _Manager(
             kernel_name="python3",
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
@@ -91,6 +107,8 @@ class Kernel:
             raise NotebookFailed(
                 f"{notebook.path.name} stopped: {error}. The machine may have run out of memory."
             ) from error
+        finally:
+            self.manager.close_client()
         executed.cells = executed.cells[1:-1]
         nbformat.write(executed, output / EXECUTED)
 
