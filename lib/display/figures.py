@@ -100,7 +100,9 @@ def score_histogram(axes: Axes, scores: np.ndarray, edge: float, system: str, si
     axes.hist(scores, bins=2 * round(1 / size) if size <= 0.2 else 10, color=colour(system))
     axes.axvline(edge, color="black", linestyle="--", label="selected from here")
     axes.set(xlabel="score", ylabel="sentences", title=system)
-    axes.legend()
+    axes.margins(y=0.3)  # room for the legend
+    axes.locator_params(axis="y", integer=True)
+    axes.legend(loc="upper left")
 
 
 def dots(axes: Axes, table: pd.DataFrame, label: str) -> None:
