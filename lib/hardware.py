@@ -35,11 +35,11 @@ def mixed_precision(kind: str) -> torch.autocast:
 
 
 class FrozenLinear(nn.Module):
-    """A linear layer whose weights are laid out once for oneDNN's kernels, where those help."""
+    """A linear layer on the CPU, its weights laid out once for oneDNN where that helps."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.packs = weight.is_cpu and bool(torch.cpu.get_capabilities().get("avx2"))
+        self.packs = bool(torch.cpu.get_capabilities().get("avx2"))
         self.matrix = (
             torch.ops.mkldnn._reorder_linear_weight(weight, 1024) if self.packs else weight
         )

@@ -12,7 +12,7 @@ from .data.units import new_document
 from .embedding.cache import in_memory
 from .errors import InputError
 from .folders import read_manifest
-from .settings import hint
+from .settings import corpus_settings, hint
 from .types import Document, Explanation, classes_of
 
 RECOMMENDED = "EvidenceNet", "FRESH-attention-topk"  # the first that a run has is its default
@@ -36,8 +36,7 @@ class Run:
     @property
     def text_headers(self) -> list[str]:
         """The columns that were named as the text, unless any was given by its number."""
-        given = self.setting("text") or []
-        columns = list(map(str, given if isinstance(given, list) else [given]))
+        columns = list(map(str, corpus_settings(self.setting).text_columns))
         return [] if any(column.isdecimal() for column in columns) else columns
 
     def files(self, pattern: str) -> list[Path]:

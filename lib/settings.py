@@ -31,6 +31,10 @@ class CorpusSettings(BaseModel):
     language: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")] = "en"
     unit: Literal["sentence", "word"] = "sentence"
 
+    @property
+    def text_columns(self) -> list[str | int]:
+        return self.text if isinstance(self.text, list) else [self.text] if self.text else []
+
 
 class Study(CorpusSettings):
     name: Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")]

@@ -39,8 +39,9 @@ def corpus_path(corpus: str) -> Path | None:
 
 
 def reading_options(study: CorpusSettings) -> Options:
-    text = study.text if isinstance(study.text, list) else [study.text] if study.text else []
-    return Options(text, study.label, study.split, study.id, study.header, study.encoding)
+    return Options(
+        study.text_columns, study.label, study.split, study.id, study.header, study.encoding
+    )
 
 
 def own_corpus(
