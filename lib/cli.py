@@ -1,5 +1,7 @@
 """The `rationales` command. Each subcommand imports what it needs, so that help is instant."""
 
+import atexit
+import gc
 import json
 import sys
 from enum import StrEnum
@@ -177,6 +179,9 @@ def results(
 
 
 def main() -> None:
+    # Searching torch's many objects for garbage would add a second to each command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, OSError) as error:

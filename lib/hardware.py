@@ -1,6 +1,9 @@
 """Choose the device and precision, and make linear layers fast on a CPU."""
 
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -32,6 +35,20 @@ def prefers_int8() -> bool:
 def mixed_precision(kind: str) -> torch.autocast:
     """Matrix products in the fast precision of "cpu" or "cuda", with weights kept in float32."""
     return torch.autocast(kind, torch.bfloat16, enabled=fast_dtype(kind) == torch.bfloat16)
+
+
+def across_cores(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    """`map`, with one of torch's threads for each item, so that no core waits for another."""
+    cores = torch.get_num_threads()
+    if len(items) < 3 * cores:  # too few to keep every core busy
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
 
 
 class FrozenLinear(nn.Module):

@@ -1,9 +1,14 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+import torch
 
 from lib.embedding.cache import cached, in_memory
 from lib.embedding.encoder import Encoder
 from lib.errors import InputError
+from lib.hardware import across_cores
 
 
 def test_the_tuned_path_agrees_with_stock_encode(tiny_transformer):
@@ -63,3 +68,25 @@ def test_another_model_or_a_new_document_shares_nothing_with_the_cache():
 def test_a_folder_that_holds_no_model_is_named(tmp_path):
     with pytest.raises(InputError, match="not a sentence-transformers model"):
         Encoder.named(str(tmp_path)).encode(["text"])
+
+
+def test_work_across_cores_keeps_its_order_and_gives_the_threads_back():
+    cores = torch.get_num_threads()
+    items = range(10 * cores)
+    done = across_cores(lambda item: (item, torch.get_num_threads()), items)
+    assert list(done) == [(item, 1) for item in items]
+    with ThreadPoolExecutor() as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == cores
+
+
+def test_work_across_cores_stops_soon_after_a_failure():
+    started = []
+
+    def work(item):
+        started.append(item)
+        time.sleep(0.01)
+        return 1 / item
+
+    with pytest.raises(ZeroDivisionError):
+        list(across_cores(work, range(10_000)))
+    assert len(started) < 5_000

@@ -46,8 +46,11 @@ def test_a_real_encoder_agrees_with_stock_encode_in_direction_and_length(splits)
 @needs_int8
 def test_in_int8_a_vector_does_not_depend_on_its_batch():
     encoder = Encoder.named(MINI)
-    with in_memory():
-        together = encoder.encode(TEXTS)
+    crowd = [
+        f"{n} {TEXTS[n % 5]} " * 12 for n in range(60 * torch.get_num_threads())
+    ]
+    with in_memory():  # enough batches for each core to take its own
+        together = encoder.encode([*TEXTS, *crowd])[: len(TEXTS)]
     with in_memory():
         alone = np.concatenate([encoder.encode([text]) for text in TEXTS])
     assert encoder.precision == "int8"
@@ -64,6 +67,26 @@ def test_a_run_made_in_int8_opens_on_any_processor(monkeypatch, machine, used):
     monkeypatch.setattr("lib.hardware.device", lambda: torch.device("cpu"))
     assert Encoder(MINI, "", "int8").usable_precision == used
     assert Encoder(MINI, "", "float32").usable_precision == "float32"
+
+
+@needs_int8
+def test_vectors_of_a_machine_without_int8_never_pass_for_int8_ones(monkeypatch):
+    encoder, texts = Encoder.named(MINI), ["a text that two machines encode"]
+    with in_memory():
+        own = encoder.encode(texts)
+    with monkeypatch.context() as other_machine:
+        other_machine.setattr("lib.hardware.prefers_int8", lambda: False)
+        assert not np.array_equal(encoder.encode(texts), own)
+    assert np.array_equal(encoder.encode(texts), own)
+
+
+@needs_int8
+@pytest.mark.parametrize("sign", [1, -1, 0])
+def test_a_token_with_one_sign_only_keeps_its_range(sign):
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(48, 200), torch.randn(48), sign * torch.rand(5, 200)
+    outputs = Int8Linear(weight, bias, torch.randn(50, 200))(inputs)
+    assert error(outputs, inputs.double() @ weight.double().T + bias) < 0.02
 
 
 @needs_int8

@@ -9,7 +9,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from ..hardware import device
+from ..hardware import across_cores, device
 from ..progress import progress
 from .cache import Batches
 
@@ -57,6 +57,7 @@ class Vectoriser:
     forward: Callable[[Sequence[Tokens]], Tensor]
     tokenizer: Tokenizer
     window: int
+    per_core: bool = False  # whether each core takes whole batches, or a share of each
 
     @classmethod
     def padding(
@@ -75,15 +76,19 @@ class Vectoriser:
         tokens = windows(self.tokenizer, [prefix + text for text in texts], self.window)
         lengths = [sum(map(len, text_windows)) for text_windows in tokens]
         order = sorted(range(len(texts)), key=lambda index: (lengths[index], texts[index]))
+
+        def compute(group: list[int]) -> tuple[list[int], np.ndarray]:
+            rows = [window for index in group for window in tokens[index]]
+            step = max(1, budget // max(map(len, rows)))
+            with torch.inference_mode():
+                outputs = [self.forward(rows[i : i + step]) for i in range(0, len(rows), step)]
+            weighted = torch.cat(outputs).float().cpu().numpy() * [[len(row)] for row in rows]
+            firsts = np.cumsum([0] + [len(tokens[index]) for index in group[:-1]])
+            return group, np.add.reduceat(weighted, firsts) / [[lengths[index]] for index in group]
+
+        groups = list(by_length(lengths, order, budget))
         with progress("Encoding", sum(lengths), "tokens") as bar:
-            for group in by_length(lengths, order, budget):
-                rows = [window for index in group for window in tokens[index]]
-                step = max(1, budget // max(map(len, rows)))
-                with torch.inference_mode():
-                    outputs = [self.forward(rows[i : i + step]) for i in range(0, len(rows), step)]
-                weighted = torch.cat(outputs).float().cpu().numpy() * [[len(row)] for row in rows]
-                firsts = np.cumsum([0] + [len(tokens[index]) for index in group[:-1]])
-                vectors = np.add.reduceat(weighted, firsts) / [[lengths[index]] for index in group]
+            for group, vectors in (across_cores if self.per_core else map)(compute, groups):
                 yield [texts[index] for index in group], vectors.astype(np.float32)
                 bar.update(sum(lengths[index] for index in group))
 

@@ -59,9 +59,9 @@ class Bert:
         for number in range(self.config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
             projections = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
-            attended = self._attend(self._linear(states.clone(), *projections), lengths)
+            attended = self._attend(self._linear(states, *projections), lengths)
             states = self._add(states, attended, f"{layer}.attention.output")
-            wide = self._linear(states.clone(), f"{layer}.intermediate.dense")
+            wide = self._linear(states, f"{layer}.intermediate.dense")
             states = self._add(states, torch.ops.aten.gelu_(wide), f"{layer}.output")
         return torch.stack([own.mean(dim=0) for own in states.float().split(lengths)])
 
@@ -83,7 +83,7 @@ class Bert:
         return torch.layer_norm(states, weight.shape, weight, bias, self.config["layer_norm_eps"])
 
     def _linear(self, inputs: Tensor, *names: str) -> Tensor:
-        """The named layers side by side. It may overwrite `inputs`."""
+        """The named layers side by side."""
         if names not in self.linears:
             weight, bias = (
                 torch.cat([self.weights.pop(f"{name}.{part}") for name in names])
@@ -111,4 +111,4 @@ def load(name: str, revision: str, precision: str) -> Vectoriser:
     def forward(rows: Sequence[Tokens]) -> Tensor:
         return functional.normalize(bert(rows)) if normalised else bert(rows)
 
-    return Vectoriser(forward, tokenizer, options["max_seq_length"])
+    return Vectoriser(forward, tokenizer, options["max_seq_length"], per_core=precision == "int8")

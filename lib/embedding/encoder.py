@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from hashlib import sha256
+from inspect import getsource
 from pathlib import Path
 from typing import Any, Self
 
@@ -51,6 +53,11 @@ class Encoder(Stored):
         """A run may be opened on a machine without the hardware that it was made on."""
         return self.precision if self.precision == _fast_precision(self.name) else "float32"
 
+    @property
+    def arithmetic(self) -> str:
+        """For cache keys: the precision in use and, in int8, the code that decides the rounding."""
+        return _int8_recipe() if self.usable_precision == "int8" else self.usable_precision
+
     def window(self) -> int | None:
         """The most tokens that the model reads at once."""
         return self._model().window
@@ -66,7 +73,7 @@ class Encoder(Stored):
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """A row for each text. Each text is read alone, so no vector depends on another text."""
-        vectors = cached(f"{self.revision} {self.precision} {self.prefix}", texts, self._compute)
+        vectors = cached(f"{self.revision} {self.arithmetic} {self.prefix}", texts, self._compute)
         if self.mean is not None and self.deviation is not None:
             vectors -= self.mean
             vectors /= self.deviation
@@ -110,6 +117,13 @@ def _fast_precision(name: str) -> str:
     if _runs_plain(name) and prefers_int8():
         return "int8"
     return str(fast_dtype()).removeprefix("torch.")
+
+
+@cache
+def _int8_recipe() -> str:
+    from . import bert, int8
+
+    return sha256((getsource(bert) + getsource(int8)).encode()).hexdigest()
 
 
 @lru_cache(maxsize=2)

@@ -1,5 +1,7 @@
 """A linear layer in 8-bit integers, which a processor with VNNI multiplies four times as fast."""
 
+import numba
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -22,21 +24,56 @@ class Int8Linear:
         smoothed = weight * torch.where(self.smoothing > 0, 1 / self.smoothing, 0)
         self.scales = smoothed.abs().amax(dim=1).clamp(min=1e-12) / 127
         rounded = smoothed.div_(self.scales[:, None]).round_()
-        self.packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.rounded = rounded.to(torch.int8).T
         # One small float32 product adds the exact channels, each token's offset and the bias.
         self.rest = torch.vstack([weight[:, self.exact].T, rounded.sum(dim=1) * self.scales, bias])
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        """Overwrites the inputs: moving them through memory costs as much as the product."""
-        exact = inputs.index_select(1, self.exact)
-        smoothed = inputs.mul_(self.smoothing)
-        lowest = smoothed.amin(dim=1, keepdim=True)
-        step = (smoothed.amax(dim=1, keepdim=True) - lowest).clamp_(min=1e-12) / 255
-        levels = smoothed.sub_(lowest - step / 2).mul_(1 / step).to(torch.uint8)
-        outputs = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, self.packed, self.scales, self.zeros, None, 1.0, 0,
-            torch.float32, "none", [], "",
-        )  # fmt: skip
-        rest = torch.hstack([exact, lowest, torch.ones_like(lowest)])
-        return outputs.mul_(step).addmm_(rest, self.rest)
+        levels, steps, rest = _rounded(inputs.numpy(), self.smoothing.numpy(), self.exact.numpy())
+        sums = torch._int_mm(torch.from_numpy(levels), self.rounded)
+        outputs = torch.from_numpy(_rescaled(sums.numpy(), steps, self.scales.numpy()))
+        return outputs.addmm_(torch.from_numpy(rest), self.rest)
+
+
+# These two are compiled because torch would pass through memory once for each of their steps.
+_compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
+
+
+@_compiled
+def _rounded(
+    inputs: np.ndarray, smoothing: np.ndarray, exact: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each token: levels from 0 to 255, what a level is worth, and the float32 rest."""
+    tokens, channels = inputs.shape
+    levels, steps = np.empty((tokens, channels), np.uint8), np.empty(tokens, np.float32)
+    rest = np.ones((tokens, len(exact) + 2), np.float32)
+    for token in range(tokens):
+        # Integers compare many times quicker. Read as integers, the highest float is the largest
+        # signed one, and the most negative float the largest unsigned one.
+        row, signed, unsigned = inputs[token], np.int32(0), np.uint32(2**31)  # both are zero
+        for channel in range(channels):
+            smoothed = np.float32(row[channel] * smoothing[channel])
+            signed = max(signed, smoothed.view(np.int32))
+            unsigned = max(unsigned, smoothed.view(np.uint32))
+        highest, lowest = np.int32(signed).view(np.float32), np.uint32(unsigned).view(np.float32)
+        steps[token] = step = max(highest - lowest, np.float32(1e-12)) / np.float32(255)
+        start, per_step = lowest - step / np.float32(2), np.float32(1) / step
+        for channel in range(channels):
+            smoothed = row[channel] * smoothing[channel]
+            levels[token, channel] = np.int32((smoothed - start) * per_step)
+        for place, channel in enumerate(exact):
+            rest[token, place] = row[channel]
+        rest[token, -2] = lowest
+    return levels, steps, rest
+
+
+@_compiled
+def _rescaled(sums: np.ndarray, steps: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """The whole-number sums as floats, in their own memory."""
+    outputs = sums.view(np.float32)
+    for token in range(len(sums)):
+        row, step = outputs[token], steps[token]
+        for output in range(len(row)):
+            whole = np.float32(row[output]).view(np.int32)
+            row[output] = np.float32(whole) * scales[output] * step
+    return outputs

@@ -92,14 +92,16 @@ class Transformer(Network):
         if self._in_int8:
             tokenizer = self.tokenizer.backend_tokenizer
             body = Bert(self.body.config.to_dict(), self.body.state_dict(), tokenizer, "int8")
-            return Vectoriser(lambda rows: self.head(body(rows)), tokenizer, self.window)
+            return Vectoriser(
+                lambda rows: self.head(body(rows)), tokenizer, self.window, per_core=True
+            )
         copy = deepcopy(self)
         for_inference(copy, fast_dtype())
         return Vectoriser.padding(copy, self.tokenizer, self.window)
 
     @cached_property
     def _final_digest(self) -> str:
-        return self._digest() + " int8" * self._in_int8
+        return self._digest() + (self.base.arithmetic if self._in_int8 else "")
 
     def _digest(self) -> str:
         digest = sha256(repr((self.base.revision, self.pooling, self.seed, fast_dtype())).encode())
