@@ -3,6 +3,7 @@ PYTHON ?= python3
 ENVIRONMENT := $(if $(filter-out base,$(CONDA_DEFAULT_ENV)),$(CONDA_PREFIX),.venv)
 BIN := $(ENVIRONMENT)/bin
 READY := $(ENVIRONMENT)/.ready-$(firstword $(shell pwd | cksum))
+BACKENDS := $(ENVIRONMENT)/backends
 
 .PHONY: report test lint lab bench results lock clean
 
@@ -21,7 +22,7 @@ lint: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks
 
-bench: $(READY)
+bench: $(READY) $(BACKENDS)/bin/installed
 	$(BIN)/python -m bench $(ROWS)
 
 results: report ## rewrite reports/results from the full run
@@ -38,3 +39,10 @@ $(READY): pyproject.toml constraints.txt
 	@echo "Installing the packages into $(ENVIRONMENT). The first time this takes a few minutes."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	@touch $@
+
+# ONNX and OpenVINO need an older transformers. Where they do not install, bench leaves them out.
+$(BACKENDS)/bin/installed: | $(READY)
+	@echo "Installing ONNX and OpenVINO into $(BACKENDS), to compare with."
+	@$(BIN)/python -m venv $(BACKENDS)
+	-@$(BACKENDS)/bin/pip install --quiet $$(grep ^torch== constraints.txt) \
+		"sentence-transformers[onnx,openvino]==5.7.0" && touch $@

@@ -1,4 +1,4 @@
-"""`python -m bench [ROW ...]` prints a Markdown table. `cold` runs only if it is named."""
+"""`python -m bench [ROW ...]` prints a Markdown table. Slow rows run only if they are named."""
 
 import sys
 
@@ -8,9 +8,11 @@ from lib.run import Run
 
 from .commands import cold, explain, startup
 from .encoding import encoding
-from .models import ablation, bagnets, tools
+from .models import ablation, bagnets
+from .tools import black_box, tools
 
-ROWS = {row.__name__: row for row in (startup, encoding, bagnets, ablation, tools, explain, cold)}
+USUAL, SLOW = (startup, encoding, bagnets, ablation, tools, explain), (black_box, cold)
+ROWS = {row.__name__: row for row in (*USUAL, *SLOW)}
 
 if unknown := set(sys.argv[1:]) - set(ROWS):
     sys.exit(f"There is no row {unknown.pop()}. Choose from: {', '.join(ROWS)}.")
@@ -20,6 +22,6 @@ except InputError as error:
     sys.exit(f"{error} Run `make report` first.")
 print(f"Precision: {Encoder.named(run.setting('encoder')).precision}\n")
 print("| work | against | ours (s) | theirs (s) | ratio | note |\n|---|---|---|---|---|---|")
-for name in sys.argv[1:] or [name for name in ROWS if name != "cold"]:
+for name in sys.argv[1:] or [row.__name__ for row in USUAL]:
     for row in ROWS[name](run):
         print(row, flush=True)

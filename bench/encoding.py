@@ -1,7 +1,12 @@
 """The encoder against sentence-transformers' own back ends, and against the hardware's limit."""
 
+import json
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -10,51 +15,68 @@ from sentence_transformers import SentenceTransformer
 from lib.data import sst
 from lib.embedding.cache import in_memory
 from lib.embedding.encoder import Encoder
+from lib.embedding.hub import model_folder
 from lib.hardware import FrozenLinear, fast_dtype
 from lib.run import Run
+from lib.types import Floats
 
 from .timing import Row, timed
 
-BACKENDS = {"torch": "torch", "onnx": "optimum.onnxruntime", "openvino": "optimum.intel"}
+SIZES = 32, 640
+BACKENDS = Path(sys.prefix, "backends", "bin")  # an environment that `make bench` sets up
 
 
 def encoding(run: Run) -> Iterator[Row]:
     encoder = Encoder.named(run.setting("encoder"))
     texts = [document.text for document in sst.load() if document.split == "test"]
-    stock = {
-        backend: SentenceTransformer(encoder.name, backend=backend)
-        for backend, module in BACKENDS.items()
-        if find_spec(module.partition(".")[0]) and find_spec(module)
-    }
+    stock = SentenceTransformer(encoder.name)
 
-    def afresh(batch: list[str]) -> np.ndarray:
+    def afresh(batch: list[str]) -> Floats:
         with in_memory():
             return encoder.encode(batch)
 
-    for warm_up in afresh, *(model.encode for model in stock.values()):
+    for warm_up in afresh, stock.encode:
         warm_up(texts[-8:])
-    for size in 32, 640:
-        ours, vectors = timed(afresh, texts[:size])
-        for backend, model in stock.items():
-            theirs, reference = timed(model.encode, texts[:size])
-            cosine = torch.cosine_similarity(torch.tensor(vectors), torch.tensor(reference)).min()
-            yield Row(
-                f"encode {size} sentences",
-                f"`encode`, {backend}",
-                ours,
-                theirs,
-                f"cosine ≥ {cosine:.5f}",
-            )
-    tokens = sum(map(len, stock["torch"].tokenizer(texts[:size]).input_ids))
-    layers = [
-        m for m in stock["torch"][0].auto_model.encoder.modules() if type(m) is torch.nn.Linear
-    ]
+    others = _other_backends(encoder, texts[: max(SIZES)])
+    for size in SIZES:
+        work = f"encode {size} sentences"
+        ours, vectors = timed(afresh, texts[:size], repeats=2)
+        theirs, reference = timed(stock.encode, texts[:size], repeats=2)
+        yield Row(work, "stock `encode`", ours, theirs, f"our {_cosine(vectors, reference)}")
+        for name, seconds, found in others:
+            if len(found) == size:
+                yield Row(work, name, ours, seconds, f"its {_cosine(found, reference)}")
+    tokens = sum(map(len, stock.tokenizer(texts[:size]).input_ids))
+    layers = [m for m in stock[0].auto_model.encoder.modules() if type(m) is torch.nn.Linear]
     operations = 2 * tokens * sum(m.weight.numel() for m in layers)
     for precision, rate in _best_rates(encoder.precision).items():
         against = f"its matrix products alone, in {precision}"
         yield Row(
             "the same", against, ours, operations / rate, f"{rate / 1e9:.0f} billion a second"
         )
+
+
+def _cosine(vectors: Floats, reference: Floats) -> str:
+    lowest = torch.cosine_similarity(torch.tensor(vectors), torch.tensor(reference)).min()
+    return f"cosine ≥ {np.floor(lowest.item() * 1e4) / 1e4:.4f}"
+
+
+def _other_backends(encoder: Encoder, texts: list[str]) -> list[tuple[str, float, Floats]]:
+    """Each back end's name, seconds and vectors, for each size."""
+    if not (BACKENDS / "installed").exists():
+        print("ONNX and OpenVINO are not installed, so they are left out.", file=sys.stderr)
+        return []
+    with TemporaryDirectory() as folder:
+        # Both would report their use to their makers. OpenVINO keeps the refusal in HOME.
+        environment = os.environ | {"HOME": folder, "ORT_DISABLE_TELEMETRY": "1"}
+        job = Path(folder, "job.json")
+        job.write_text(json.dumps([str(model_folder(encoder.name)), texts, SIZES]))
+        for command in (
+            [BACKENDS / "opt_in_out", "--opt_out"],
+            [BACKENDS / "python", "-m", "bench.backends", job],
+        ):
+            subprocess.run(command, check=True, env=environment, stdout=sys.stderr)
+        return json.loads(job.read_text())
 
 
 def _best_rates(precision: str) -> dict[str, float]:

@@ -1,21 +1,19 @@
 """Training and explaining, against the usual ways. Both sides get their vectors ready-made."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from captum.attr import FeatureAblation
 from torch import Tensor, nn
 
-from lib.embedding.cache import in_memory
 from lib.evaluation import spread
 from lib.models.bagnets import BagNets
 from lib.models.simple_net import SimpleNet
-from lib.models.text_classifier import TextClassifier
 from lib.models.training import Training
 from lib.run import Run
 from lib.scoring import leave_one_out
-from lib.tools import lime_scores, shap_scores
 from lib.types import Document, Floats
 
 from .timing import Row, timed
@@ -25,13 +23,18 @@ def bagnets(run: Run) -> Iterator[Row]:
     stored = run.model("BNAll")
     for size in 32, 320:
         documents = spread(run.documents("study", "test"), size)
-        theirs, _ = timed(_padded_epoch, _padded(stored.encoder.vectors(documents), stored.slots))
+        vectors = stored.encoder.vectors(documents)
+        theirs, _ = timed(_padded_epoch, _padded(vectors, stored.slots), repeats=3)
         for name in "BNAll", "BNRats":
-            model: BagNets = run.model(name)
-            ours, _ = timed(list, model.train_epochs(documents, Training(1, 1e-5)))
+            ready = replace(run.model(name), encoder=_Ready(vectors))
+            ours, _ = timed(_epoch, ready, documents, repeats=3)
             yield Row(
                 f"a {name} epoch, {size} reviews", "padded float32 convolutions", ours, theirs
             )
+
+
+def _epoch(model: BagNets, documents: list[Document]) -> None:
+    list(model.train_epochs(documents, Training(1, 1e-5)))
 
 
 def _padded(vectors: Sequence[Floats], slots: int) -> Tensor:
@@ -73,7 +76,7 @@ def ablation(run: Run) -> Iterator[Row]:
     for size in 5, 200:
         documents = spread([d for d in run.documents("study") if len(d) <= net.network.slots], size)
         vectors = net.encoder.vectors(documents)
-        ready = SimpleNet(**vars(net) | {"encoder": _Ready(vectors)})
+        ready = replace(net, encoder=_Ready(vectors))
         ours, scored = timed(leave_one_out, ready, documents, repeats=5)
         slow, reference = timed(theirs, _padded(vectors, net.network.slots), documents, repeats=2)
         gap = max(abs(a - b).max() for (_, a), b in zip(scored, reference, strict=True))
@@ -89,38 +92,3 @@ def ablation(run: Run) -> Iterator[Row]:
 class _Ready:
     def __init__(self, vectors: list[Floats]) -> None:
         self.vectors = lambda documents: vectors
-
-
-def tools(run: Run) -> Iterator[Row]:
-    """LIME and SHAP on a new review. A full black-box run takes hours, so that is estimated."""
-    model = run.model("EvidenceNet")
-    ordered = sorted(run.documents("study"), key=len)
-
-    def afresh(document: Document) -> None:
-        with in_memory():
-            model.explain([document])
-
-    afresh(ordered[0])
-    for document in ordered[len(ordered) // 20], ordered[len(ordered) // 2]:
-        work, (ours, _) = f"EvidenceNet, {len(document)} sentences", timed(afresh, document)
-        for name, tool in {"LIME": lime_scores, "SHAP": shap_scores}.items():
-            asked: list[str] = []
-
-            def noting(texts: list[str], asked: list[str] = asked) -> Floats:
-                asked += texts
-                return np.array([[0.5 + len(t) / 1e6, 0.5 - len(t) / 1e6] for t in texts])
-
-            tool(TextClassifier(noting, model.classes), document)
-            estimate = ours * sum(map(len, asked)) / len(document.text)
-            yield Row(
-                work,
-                f"{name}, black box",
-                ours,
-                estimate,
-                f"estimated from its {len(asked):,} texts",
-            )
-            with in_memory():
-                shared, _ = timed(tool, model, document)
-            yield Row(
-                work, f"{name}, with our cache", ours, shared, "each sentence is encoded once"
-            )
