@@ -46,9 +46,7 @@ def test_a_real_encoder_agrees_with_stock_encode_in_direction_and_length(splits)
 @needs_int8
 def test_in_int8_a_vector_does_not_depend_on_its_batch():
     encoder = Encoder.named(MINI)
-    crowd = [
-        f"{n} {TEXTS[n % 5]} " * 12 for n in range(60 * torch.get_num_threads())
-    ]
+    crowd = [f"{n} {TEXTS[n % 5]} " * 12 for n in range(60 * torch.get_num_threads())]
     with in_memory():  # enough batches for each core to take its own
         together = encoder.encode([*TEXTS, *crowd])[: len(TEXTS)]
     with in_memory():
