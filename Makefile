@@ -41,8 +41,7 @@ $(READY): pyproject.toml constraints.txt
 	@touch $@
 
 # ONNX and OpenVINO need an older transformers. Where they do not install, bench leaves them out.
-$(BACKENDS)/bin/installed: | $(READY)
+$(BACKENDS)/bin/installed: bench/backends.txt | $(READY)
 	@echo "Installing ONNX and OpenVINO into $(BACKENDS), to compare with."
 	@$(BIN)/python -m venv $(BACKENDS)
-	-@$(BACKENDS)/bin/pip install --quiet $$(grep ^torch== constraints.txt) \
-		"sentence-transformers[onnx,openvino]==5.7.0" && touch $@
+	-@$(BACKENDS)/bin/pip install --quiet --requirement $< && touch $@
