@@ -1,11 +1,17 @@
 """The 8-bit paths against float64, and the packed BERT against transformers' own."""
 
+import os
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lib.embedding import int8
 from lib.embedding.backend import pretrained
 from lib.embedding.batching import Vectoriser
 from lib.embedding.bert import Bert
@@ -113,3 +119,11 @@ def test_gradients_hold_beside_a_row_that_outweighs_the_rest(seed, rows):
         [outputs, *torch.autograd.grad(outputs, values, gradient)], exact, strict=True
     ):
         assert error(ours, right) < 0.03
+
+
+def test_the_compiled_steps_load_where_nothing_can_be_written(tmp_path):
+    shutil.copy(int8.__file__, tmp_path)
+    (blocked := tmp_path / "__pycache__").touch()  # no folder can be made in or under a file
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    command = [sys.executable, "-c", "import int8"]
+    assert subprocess.run(command, cwd=tmp_path, env=os.environ | nowhere).returncode == 0

@@ -1,5 +1,9 @@
 """A linear layer in 8-bit integers, which a processor with VNNI multiplies four times as fast."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numba
 import numpy as np
 import torch
@@ -35,8 +39,12 @@ class Int8Linear:
         return outputs.addmm_(torch.from_numpy(rest), self.rest)
 
 
-# These two are compiled because torch would pass through memory once for each of their steps.
-_compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As torch operations, each step of these functions would be another pass through memory."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # with no folder to write to, each process compiles anew
+        compiled.enable_caching()
+    return compiled
 
 
 @_compiled
