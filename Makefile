@@ -22,7 +22,7 @@ lint: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks
 
-bench: $(READY) $(BACKENDS)/bin/installed
+bench: $(READY) $(if $(filter encoding,$(or $(ROWS),encoding)),$(BACKENDS)/bin/installed)
 	$(BIN)/python -m bench $(ROWS)
 
 results: report ## rewrite reports/results from the full run
