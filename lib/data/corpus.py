@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from unicodedata import normalize
 
 from ..errors import InputError
-from ..settings import CorpusSettings
 from ..types import Document
 from . import movies, sample, sst
-from .readers import Options, Record, read_records
+from .annotations import annotate
+from .labels import class_key
+from .readers import Options, Record, read
+from .settings import CorpusSettings
 from .splits import SPLIT_NAMES, assign_splits, fingerprint
 from .units import new_document, words
 
@@ -19,17 +20,33 @@ MOST_BYTES = 200_000_000
 MOST_CLASSES = 200
 FEWEST_IN_CLASS = 10
 FEWEST_TO_TRAIN = 5  # LinearSVC is calibrated on five folds
+MOST_NAMED = 10  # in the summary
 
-_BUILT_IN = {"movies": movies.load, "sample": sample.load, "sst": sst.load}
+_LOADERS = {"movies": movies.load, "sample": sample.load, "sst": sst.load}
+BUILT_IN = tuple(_LOADERS)
 
 
-def load_corpus(study: CorpusSettings) -> list[Document]:
-    if study.corpus not in _BUILT_IN:
-        return own_corpus(Path(study.corpus), reading_options(study), study.language, study.unit)
-    documents = _BUILT_IN[study.corpus]()
-    if study.unit == "word":
-        return [replace(document, units=words(document.text)) for document in documents]
-    return documents
+@dataclass(frozen=True)
+class SetAside:
+    where: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: list[Document]
+    set_aside: list[SetAside]
+    summary: str  # what was read and what was set aside
+    text_headers: list[str] = field(default_factory=list)
+
+
+def load_corpus(settings: CorpusSettings) -> Corpus:
+    if settings.corpus not in BUILT_IN:
+        return _user_corpus(settings)
+    documents = _LOADERS[settings.corpus]()
+    if settings.unit == "word":
+        documents = [replace(document, units=words(document.text)) for document in documents]
+    return Corpus(documents, [], f"Read the built-in corpus {settings.corpus}: {_count(documents)}")
 
 
 def corpus_path(corpus: str) -> Path | None:
@@ -38,120 +55,122 @@ def corpus_path(corpus: str) -> Path | None:
     return None if corpus == "sample" else known.get(corpus, Path(corpus))
 
 
-def reading_options(study: CorpusSettings) -> Options:
-    return Options(
-        study.text_columns, study.label, study.split, study.id, study.header, study.encoding
-    )
+def _user_corpus(settings: CorpusSettings) -> Corpus:
+    path = Path(settings.corpus)
+    _check_size(path)
+    shared = settings.model_dump(include=set(Options.__dataclass_fields__) - {"text"})
+    reading = read(path, Options(text=settings.text_columns, **shared))
+    records = list(reading)
+    if len(records) > MOST_DOCUMENTS:
+        raise InputError(f"{path} has more than {MOST_DOCUMENTS:,} documents, the limit.")
+    notes = annotate(records, settings.tag)
+    _check_ids_and_splits(records)
+    _set_aside_small_classes(records)
+    usable = [record for record in records if not record.error]
+    documents = assign_splits([_document(record, settings) for record in usable])
+    to_train = Counter(document.label for document in documents if document.split == "train")
+    for record in usable:
+        if to_train[record.label] < FEWEST_TO_TRAIN:
+            record.error = (
+                f"the class {record.label!r} has {to_train[record.label]} documents to train on, "
+                f"and needs {FEWEST_TO_TRAIN}"
+            )
+    documents = [document for document in documents if to_train[document.label] >= FEWEST_TO_TRAIN]
+    set_aside = [SetAside(record.where, record.error) for record in records if record.error]
+    notes += [_name(set_aside)] if set_aside else []
+    _check_usable(documents, "\n".join([reading.summary, *notes]))
+    summary = f"{reading.summary}\n{' '.join([_count(documents), *notes])}"
+    return Corpus(documents, set_aside, summary, reading.text_headers)
 
 
-def own_corpus(
-    path: Path, options: Options, language: str = "en", unit: str = "sentence"
-) -> list[Document]:
-    records = _within_limits(path, options)
-    labels = _labels(records)
-    classes = {_key(label) for label in labels}
-    ids = [record.id or str(number) for number, record in enumerate(records, start=1)]
-    documents, seen = [], set()
-    for record, id, label in zip(records, ids, labels, strict=True):
-        if id in seen:
-            raise InputError(f"{record.where}: the id {id!r} was used before.")
-        seen.add(id)
-        document = new_document(record.text, language, unit, id)
-        spans = [(s, e) for s, e, name in record.marks if s < e and _supports(name, label, classes)]
-        units = record.units if record.units and unit == "sentence" else document.units
-        split = _split(record)
-        documents.append(
-            replace(document, units=units, label=label, split=split, spans=tuple(spans) or None)
-        )
-    _check_classes(documents, records)
-    documents = assign_splits(documents)
-    _check_splits(documents)
-    return documents
-
-
-def _within_limits(path: Path, options: Options) -> list[Record]:
+def _check_size(path: Path) -> None:
     files = path.rglob("*") if path.is_dir() else [path]
     if (size := sum(file.stat().st_size for file in files if file.is_file())) > MOST_BYTES:
         raise InputError(
             f"{path} holds {size / 1e6:,.0f} MB; the limit is {MOST_BYTES / 1e6:.0f} MB."
         )
-    records = []
-    for record in read_records(path, options):
-        records.append(record)
-        if len(records) > MOST_DOCUMENTS:
-            raise InputError(f"{path} has more than {MOST_DOCUMENTS:,} documents, the limit.")
-    return records
 
 
-def _tidy(label: str) -> str:
-    return " ".join(normalize("NFC", label).split())
+def _check_ids_and_splits(records: Sequence[Record]) -> None:
+    """Documents without an id get their number, in which those set aside count too."""
+    given, seen = {record.id for record in records}, set()
+    for number, record in enumerate(records, start=1):
+        record.id = record.id or (f"#{number}" if str(number) in given else str(number))
+        if record.error:
+            continue
+        if record.id in seen:
+            raise InputError(f"{record.where}: the id {record.id!r} was used before.")
+        seen.add(record.id)
+        if record.split == "":
+            record.error = "it has no split"
+        elif record.split and class_key(record.split) not in SPLIT_NAMES:
+            raise InputError(
+                f"{record.where}: the split is {record.split!r}; use train, tune, test or study."
+            )
 
 
-def _key(label: str) -> str:
-    key = _tidy(label).casefold()
-    return key.removesuffix(".0") if key.removesuffix(".0").isdecimal() else key
-
-
-def _labels(records: Sequence[Record]) -> list[str]:
-    """Labels that differ only in case or spacing are one class, in its commonest spelling."""
-    written = []
-    for record in records:
-        names = {name for *_, name in record.marks}
-        label = names.pop() if record.label is None and len(names) == 1 else record.label
-        if not (label and label.strip()):
-            raise InputError(f"{record.where}: it has no label, or spans of more than one class.")
-        written.append(_tidy(label))
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for label in written:
-        spellings[_key(label)][label] += 1
-    chosen = {key: max(sorted(own), key=own.__getitem__) for key, own in spellings.items()}
-    return [chosen[_key(label)] for label in written]
-
-
-def _supports(name: str, label: str, classes: set[str]) -> bool:
-    """A span is a rationale unless it is named after another class, as NEG is after negative."""
-    key = _key(name)
-    named = {key} & classes or {c for c in classes if len(key) >= 3 and c.startswith(key)}
-    return not named or _key(label) in named
-
-
-def _split(record: Record) -> str | None:
-    if record.split is not None and _key(record.split) not in SPLIT_NAMES:
-        raise InputError(
-            f"{record.where}: the split is {record.split!r}; use train, tune, test or study."
-        )
-    return None if record.split is None else SPLIT_NAMES[_key(record.split)]
-
-
-def _check_classes(documents: Sequence[Document], records: Sequence[Record]) -> None:
+def _set_aside_small_classes(records: Sequence[Record]) -> None:
+    usable = [record for record in records if not record.error]
     texts = defaultdict(set)
-    first: dict[str | None, str] = {}
-    for document, record in zip(documents, records, strict=True):
-        texts[document.label].add(fingerprint(document.text))
-        first.setdefault(document.label, record.where)
-    if len(texts) == 1:
-        raise InputError(
-            f"Every document has the label {documents[0].label!r}; two classes are needed."
-        )
-    if len(texts) > MOST_CLASSES:
-        raise InputError(
-            f"There are {len(texts):,} classes; the limit is {MOST_CLASSES}. Is --label right?"
-        )
-    for label, own in texts.items():
-        if len(own) < FEWEST_IN_CLASS:
-            raise InputError(
-                f"Too few examples: the class {label!r} (first in {first[label]}) has {len(own)} "
-                f"different texts, and each class needs {FEWEST_IN_CLASS}."
+    for record in usable:
+        texts[record.label].add((fingerprint(record.text), record.query))
+    for record in usable:
+        if (count := len(texts[record.label])) < FEWEST_IN_CLASS:
+            record.error = (
+                f"the class {record.label!r} has too few different texts ({count} of the "
+                f"{FEWEST_IN_CLASS} needed)"
             )
 
 
-def _check_splits(documents: Sequence[Document]) -> None:
-    counts = Counter(document.label for document in documents if document.split == "train")
-    for label in sorted({str(document.label) for document in documents}):
-        if counts[label] < FEWEST_TO_TRAIN:
-            raise InputError(
-                f"Too few examples: the class {label!r} has {counts[label]} documents to train on, "
-                f"and needs {FEWEST_TO_TRAIN}."
-            )
+def _document(record: Record, settings: CorpusSettings) -> Document:
+    id = str(record.id)
+    if record.units and settings.unit == "sentence":
+        document = Document(id, record.text, record.units, query=record.query)
+    else:
+        document = new_document(record.text, settings.language, settings.unit, id, record.query)
+    spans = tuple(dict.fromkeys((start, end) for start, end, _ in record.marks))
+    split = SPLIT_NAMES[class_key(record.split)] if record.split else None
+    return replace(document, label=record.label, split=split, spans=spans or None)
+
+
+def _check_usable(documents: Sequence[Document], summary: str) -> None:
+    classes = {document.label for document in documents}
+    if len(classes) < 2:
+        found = (
+            f"every usable one has the label {documents[0].label!r}" if classes else "none is left"
+        )
+        raise InputError(
+            f"Too few examples: two classes are needed, each with {FEWEST_IN_CLASS} different "
+            f"documents, and {found}. Is --label right?\n{summary}"
+        )
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"There are {len(classes):,} classes; the limit is {MOST_CLASSES}. Is --label right?"
+        )
     for split in sorted({"tune", "test"} - {document.split for document in documents}):
-        raise InputError(f"Every text in the {split} split is a copy of one in an earlier split.")
+        raise InputError(
+            f"The {split} split has no documents, once copies of a text are kept together."
+        )
+
+
+def _count(documents: Sequence[Document]) -> str:
+    classes = sorted({str(document.label) for document in documents})
+    names = ", ".join(classes[:MOST_NAMED]) + (", …" if len(classes) > MOST_NAMED else "")
+    spans = [len(document.spans) for document in documents if document.spans]
+    marked = f"{len(spans):,} annotated, with {sum(spans):,} spans" if spans else "none annotated"
+    return f"{len(documents):,} documents in {len(classes)} classes ({names}); {marked}."
+
+
+def _name(set_aside: Sequence[SetAside]) -> str:
+    """The first few of each reason."""
+    places = defaultdict(list)
+    for each in set_aside:
+        places[each.reason].append(each.where)
+    parts = [
+        f"{'; '.join(wheres[:3])}{f' and {len(wheres) - 3:,} more' if wheres[3:] else ''}: {reason}"
+        for reason, wheres in places.items()
+    ]
+    more = (
+        f" And more, for {len(parts) - MOST_NAMED:,} other reasons." if parts[MOST_NAMED:] else ""
+    )
+    return f"Set aside {len(set_aside):,}: {'. '.join(parts[:MOST_NAMED])}.{more}"

@@ -9,11 +9,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import CorpusUnavailable
+from ..errors import CorpusUnavailable, InputError
 from ..folders import data_folder
 
 Content = TypeVar("Content")
-_DAMAGE = (ValueError, OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
+_BAD_ARCHIVE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
+_DAMAGE = (*_BAD_ARCHIVE, ValueError, LookupError, InputError)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Download:
                 return content
             except _DAMAGE as error:
                 reasons.append(f"{address}: {type(error).__name__}: {str(error)[:160]}")
+            finally:  # a failure leaves nothing behind, so the next call tries again
                 if aside.exists():
                     aside.unlink()
         raise self._unavailable(reasons)

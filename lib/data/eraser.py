@@ -10,7 +10,7 @@ import numpy as np
 
 from ..types import Document, Span
 from .download import Download, check_content
-from .readers.folders import eraser_record
+from .readers.eraser import eraser_record
 from .readers.record import Record
 from .units import words
 

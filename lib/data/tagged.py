@@ -1,30 +1,51 @@
 """Text with inline rationale tags, as in Zaidan's corpus: `a <POS> fine film </POS> .`"""
 
 import re
+from collections.abc import Collection, Iterable
 
 from ..errors import InputError
+from .labels import class_key, named_class
 
 Mark = tuple[int, int, str]  # a span, and the name of its tag
 
-_TAG = re.compile(r"<(/?)([A-Z][A-Z0-9_]*)>")
-_CLASS_TAGS = {"POS", "NEG"}
+_TAG = re.compile(r"<(/?)([^\s<>/]{1,80})>")
 _HTML = set(
     (
-        "A B I U P BR EM STRONG DIV SPAN FONT H1 H2 H3 H4 LI UL OL TD TH TR TABLE HTML HEAD BODY "
-        "TITLE SCRIPT STYLE PRE CODE SUB SUP CENTER"
+        "a b i u p br em strong div span font h1 h2 h3 h4 li ul ol td th tr table html head body "
+        "title script style pre code sub sup center"
     ).split()
 )
 
 
-def untag(tagged: str, where: str, label: str | None = None) -> tuple[str, list[Mark]]:
-    """The text without its rationale tags, and what they enclosed.
+def closed_tags(text: str) -> set[str]:
+    """The tags that enclose something, unlike a placeholder such as <NAME>."""
+    return {name for closing, name in _TAG.findall(text) if closing}
 
-    A tag that stands between spaces takes one of them along. HTML stays text, and so does a
-    placeholder such as <NAME> that is never closed.
+
+def is_html(tag: str) -> bool:
+    return tag.lower() in _HTML
+
+
+def rationale_tags(tags: Iterable[str], classes: Collection[str], named: Iterable[str]) -> set[str]:
+    """The tags that the user named or that name a class. `classes` holds class keys.
+
+    <b> and <code> stay HTML even beside classes of those names; <B> and <CODE> do not.
     """
-    own = {label.strip().upper()} if label else set()
-    closed = {name for closing, name in _TAG.findall(tagged) if closing}
-    names = (closed - (_HTML - own)) | _CLASS_TAGS
+    keys = {class_key(name.strip("</>")) for name in named}
+    return {
+        tag
+        for tag in tags
+        if named_class(tag, keys) or (tag not in _HTML and named_class(tag, classes))
+    }
+
+
+def untag(
+    tagged: str, where: str, names: Collection[str] = ("POS", "NEG")
+) -> tuple[str, list[Mark]]:
+    """The text without the named tags, and what they enclosed.
+
+    A tag that stands between spaces takes one of them along.
+    """
     text, marks, position = "", [], 0
     opened: list[int] = []
     for tag in _TAG.finditer(tagged):

@@ -9,6 +9,7 @@ import sentencex
 
 from ..errors import InputError
 from ..types import Document, Span
+from .languages import check_language
 
 MOST_CHARACTERS = 5_000_000  # in one document
 
@@ -19,6 +20,15 @@ _BLOCK_END = re.compile(rf"\n\s*\n|\n(?={_BULLET})")
 _LINE = re.compile(r"[^\n]*\n?")
 _INITIALS = re.compile(r"\b(?:\w\.){2,}\s*$")  # as in "o.a." and "m.b.t."
 _HEADING_LENGTH = 45
+# sentencex takes these words for abbreviations. Before a capital, they end a sentence.
+_ORDINARY = re.compile(
+    r"\b(?:[Mm]ay|[Nn]o|[Aa]rt|OK|[Oo]k|ID|me|ill|fed|miss|con|arc|ark|ore|fig|mar|vol|etc|min|sec)"
+    r"(?=\. +[\"“'‘¿¡]?(?:[A-ZÀ-Þ][a-zß-ÿ'’]|[AI] ))"
+)
+# Thai has no full stop: a space between words ends a sentence, except beside the signs ๆ and ฯ.
+_THAI = "[\u0e01-\u0e2e\u0e30-\u0e3a\u0e40-\u0e45\u0e47-\u0e4e]"
+_THAI_END = re.compile(rf"(?<={_THAI}{{4}})\s+(?={_THAI}{{4}})")
+_STEP, _LOOKAHEAD = 2000, 1000  # in characters
 _CLAUSE_END = re.compile(r"[,;:](?=\s)|\s--?(?=\s)|\s(?=(?:but|although|though|while|because)\s)")
 
 
@@ -35,16 +45,17 @@ def sentences(text: str, language: str = "en") -> tuple[Span, ...]:
     """Sentences of ordinary prose, with its abbreviations, headings and lists."""
     if text.islower() and " . " in text:  # tokenised text has no capitals to go by
         return punkt_sentences(text) or words(text)
-    flat = re.sub(r"\s", " ", text)  # same length, so offsets hold
+    # Both changes keep the length, so offsets hold.
+    flat = _ORDINARY.sub(lambda word: "x" * len(word[0]), re.sub(r"\s", " ", text))
     cuts = []
     for start, end in _blocks(text):
-        cuts.append(start)
         bullet = re.match(_BULLET, flat[start:end])
-        position = start + (bullet.end() if bullet else 0)
-        for sentence in sentencex.segment(language, flat[position:end])[:-1]:
-            position = flat.index(sentence.strip(), position) + len(sentence.strip())
-            if not (_INITIALS.search(sentence) and flat[position : position + 2].islower()):
-                cuts.append(position)
+        cuts.append(start)
+        for cut in _sentence_ends(flat, bullet.end() + start if bullet else start, end, language):
+            if not (
+                _INITIALS.search(flat, max(start, cut - 8), cut) and flat[cut : cut + 2].islower()
+            ):
+                cuts.append(cut)
     return _between(text, [*cuts, len(text)])
 
 
@@ -70,7 +81,7 @@ def clauses(text: str, sentence_spans: Iterable[Span], shortest: int = 4) -> tup
 
 
 def new_document(
-    text: str, language: str = "en", unit: str = "sentence", id: str = "1"
+    text: str, language: str = "en", unit: str = "sentence", id: str = "1", query: str | None = None
 ) -> Document:
     """A text, cut into sentences or words."""
     if not text.strip():
@@ -79,11 +90,33 @@ def new_document(
         raise InputError(
             f"Document {id} has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
         )
-    return Document(id, text, words(text) if unit == "word" else sentences(text, language))
+    try:
+        check_language(language)
+    except ValueError as error:
+        raise InputError(f"{error}.") from error
+    units = words(text) if unit == "word" else sentences(text, language)
+    return Document(id, text, units, query=query)
+
+
+def _sentence_ends(text: str, start: int, end: int, language: str) -> Iterator[int]:
+    """sentencex is quadratic on text without spaces, so it gets a stretch at a time."""
+    while start < end:
+        stop = min(start + _STEP + _LOOKAHEAD, end)
+        position, ends = start, []
+        for sentence in sentencex.segment(language, text[start:stop])[:-1]:
+            position = text.index(sentence.strip(), position) + len(sentence.strip())
+            ends.append(position)
+        if stop == end:
+            yield from ends
+            return
+        settled = [position for position in ends if start < position <= start + _STEP]
+        yield from settled
+        start = settled[-1] if settled else start + _STEP
 
 
 def _blocks(text: str) -> Iterator[Span]:
-    cuts = {0, len(text), *(match.end() for match in _BLOCK_END.finditer(text))}
+    cuts = {0, len(text)}
+    cuts |= {match.end() for pattern in (_BLOCK_END, _THAI_END) for match in pattern.finditer(text)}
     for line in _LINE.finditer(text):
         content, following = line.group().strip(), text[line.end() : line.end() + 80].lstrip()
         heading = len(content) <= _HEADING_LENGTH and not content.endswith((",", ".", "-"))

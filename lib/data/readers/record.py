@@ -2,7 +2,8 @@
 
 import codecs
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,10 +11,14 @@ from typing import BinaryIO, TextIO
 
 from ...errors import InputError
 from ...types import Span
-from ..tagged import Mark, untag
+from ..tagged import Mark
+from ..units import MOST_CHARACTERS
+
+NOT_TEXT = "this is not text. Save it as UTF-8 or give --encoding"
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # what JSON keeps of an emoji that was cut in two
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     """Columns are named by header, or by number from 1."""
 
@@ -23,35 +28,57 @@ class Options:
     id: str | int | None = None
     header: bool | None = None
     encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    separator: str | None = None  # one character, "tab" or "none"
+    quotes: bool | None = None  # whether quotation marks enclose cells
+    tag: Sequence[str] = ()  # tags that mark rationales
+    offsets: str | None = None  # what the offsets of spans count
     labelled: bool = True  # False for documents that are only to be explained
     usual_text: Sequence[str] = ()  # stands in for `text` where the header has all of these
 
 
 @dataclass
 class Record:
-    where: str  # for error messages: the file, and the row or line
+    where: str  # for messages: the file, and the row or line
     text: str
     id: str | None = None
     label: str | None = None
     split: str | None = None
     marks: list[Mark] = field(default_factory=list)
     units: tuple[Span, ...] | None = None  # if the format has sentences of its own
+    query: str | None = None
+    error: str | None = None  # why it cannot be used
 
     def __post_init__(self) -> None:
-        if not self.text.strip():
-            raise InputError(f"{self.where}: the text is empty.")
-        if "\0" in self.text:
-            raise InputError(
-                f"{self.where}: this is not text. Save it as UTF-8 or give --encoding."
-            )
-        if not self.marks and self.units is None:
-            self.text, self.marks = untag(self.text, self.where, self.label)
-        for start, end, _ in self.marks:
-            if not 0 <= start <= end <= len(self.text):
-                raise InputError(
-                    f"{self.where}: the span {start}-{end} is outside its text, "
-                    f"which has {len(self.text)} characters."
-                )
+        self.error = self.error or _fault(self.text)
+
+
+@dataclass
+class Reading:
+    """A source's records, to be gone through once, and a line on how they are read."""
+
+    summary: str
+    records: Iterable[Record]
+    text_headers: list[str] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self.records)
+
+
+def damaged(where: str, reason: str, options: Options, id: str | None = None) -> Record:
+    """Damage stops the reading of a corpus, as it may mean a misreading. `explain` goes on."""
+    if options.labelled:
+        raise InputError(f"{where}: {reason}.")
+    return Record(where, "", id, error=reason)
+
+
+def clean(text: str) -> str:
+    """Text with one kind of line end, and nothing that UTF-8 cannot hold."""
+    return whole(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def whole(text: str) -> str:
+    return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
 
 
 @contextmanager
@@ -73,3 +100,17 @@ def decoded(source: Path | BinaryIO, name: str, encoding: str) -> Iterator[TextI
         ) from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+def lines_of(source: Path | BinaryIO, name: str, encoding: str) -> Iterator[str]:
+    """A file's lines, without the BOMs that joined files leave inside it."""
+    with decoded(source, name, encoding) as file:
+        yield from (line.removeprefix("\ufeff") for line in file)
+
+
+def _fault(text: str) -> str | None:
+    if not text.strip():
+        return "the text is empty"
+    if len(text) > MOST_CHARACTERS:
+        return f"the text has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}"
+    return NOT_TEXT if "\0" in text else None

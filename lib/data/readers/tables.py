@@ -1,86 +1,93 @@
-"""Records from the rows of a table, which may have a header, and a title above that."""
+"""Records from a table."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable
+from itertools import chain
 
 from ...errors import InputError
-from .columns import LABEL_NAMES, TEXT_NAMES, Columns, find_columns, plain
-from .record import Options, Record
-from .rows import Row
-
-SAMPLE = 20_000  # rows that the layout is worked out from
-
-
-def table_records(numbered: Iterable[Row], name: str, options: Options) -> Iterator[Record]:
-    rows = iter(numbered)
-    head = list(islice(rows, SAMPLE if options.labelled else 200))
-    position = _header_position([cells for _, cells in head], options)
-    header = None if position is None else head[position][1]
-    head = head if position is None else head[position + 1 :]
-    if not head:
-        raise InputError(f"{name} holds no documents.")
-    width = len(header) if header else Counter(len(cells) for _, cells in head).most_common(1)[0][0]
-
-    def fitted(row: Row) -> list[str]:
-        number, cells = row
-        if any(cell.strip() for cell in cells[width:]):
-            raise InputError(
-                f"{name}, row {number}: {len(cells)} cells where {width} are expected. "
-                "A text that holds the separator needs quotation marks around it."
-            )
-        return (cells + [""] * width)[:width]
-
-    columns = find_columns(name, header, list(map(fitted, head)), options)
-    for row in chain(head, rows):
-        if not header or list(map(plain, fitted(row))) != list(map(plain, header)):  # joined files
-            yield Record(f"{name}, row {row[0]}", **fields(fitted(row), columns))  # type: ignore[arg-type]
+from ..labels import class_key, only_label
+from ..tagged import Mark
+from .annotators import merged
+from .cells import Marked, labels_in, spans_in
+from .columns import DOCCANO, LABEL_STUDIO, Columns
+from .objects import JsonList
+from .offsets import choose_count, locate
+from .record import Options, Reading, Record, clean, damaged
+from .table import Row, Table
 
 
-def fields(cells: Sequence[str], columns: Columns) -> dict[str, str | None]:
-    """A record's text, id, label and split. Several text columns become paragraphs of one text."""
-    others = {"id": columns.id, "label": columns.label, "split": columns.split}
-    text = "\n\n".join(cells[index] for index in columns.text if cells[index].strip())
-    return {"text": text} | {
-        key: None if i is None else cells[i].strip() for key, i in others.items()
-    }
+def read_table(table: Table, options: Options) -> Reading:
+    if not table.head:
+        raise InputError(f"{table.name} holds no documents.")
+    faulty = [row for row in table.head if row.error]
+    if faulty and (options.labelled or len(faulty) == len(table.head)):
+        raise InputError(f"{table.where(faulty[0])}: {faulty[0].error}.")
+    columns = Columns(table, options)
+    count = options.offsets or choose_count(
+        ((row.cells[columns.text[0]], span) for row in table.head for span in _spans(row, columns)),
+        table.name,
+        "utf-16" if "Comments" in (table.header or ()) and columns.tool == DOCCANO else None,
+    )
+    records: Iterable[Record] = (
+        _record(row, columns, count, options) for row in chain(table.head, table.rest)
+    )
+    notes = [*table.notes, f"as {columns.tool} exports it"] if columns.tool else table.notes
+    if columns.spans and count != "characters":
+        notes = [*notes, f"offsets in {count}"]
+    if columns.tool == LABEL_STUDIO or (options.labelled and columns.annotated_twice):
+        separate = list(records)
+        records = list(merged(separate))
+        if len(records) < len(separate) and options.labelled:
+            notes = [*notes, "annotators merged by majority"]
+    headers = [table.header[i].strip() for i in columns.text] if table.header else []
+    headers = [name.removeprefix("data.") if table.tasks else name for name in headers]
+    summary = f"Read {table.name} ({', '.join(notes)}): {columns.summary()}."
+    return Reading(summary, records, headers if all(headers) else [])
 
 
-def _header_position(rows: list[list[str]], options: Options) -> int | None:
-    if options.header is False or not rows:
-        return None
-    given = {plain(c) for c in (*options.text, options.label) if c and not str(c).isdecimal()}
-    known = given or {*TEXT_NAMES, *LABEL_NAMES, *map(plain, options.usual_text)}
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = Counter(filled).most_common(1)[0][0]
-    candidates = [i for i, count in enumerate(filled[:20]) if count >= min(usual, 2)]
-    for position in candidates[: 1 if usual == 1 else None]:
-        row, below = rows[position], rows[position + 1 :]
-        named = [i for i, cell in enumerate(row) if plain(cell) in known]
-        if any(_recurrences(i, row, below) == 0 for i in named) and _brief(row, 8):
-            return position
-    first = next((i for i in candidates if filled[i] >= usual), 0)
-    row, below = rows[first], rows[first + 1 :]
-    unlike_data = any(_stands_out(i, row, below) for i in range(len(row))) and _brief(row, 5)
-    return first if options.header or given or unlike_data else None
+def _record(row: Row, columns: Columns, count: str, options: Options) -> Record:
+    id, key, split = (
+        None if i is None else row.cells[i].strip()
+        for i in (columns.id, columns.key, columns.split)
+    )
+    where = columns.table.where(row) + (f" ({key})" if key else "")
+    texts = [row.cells[i] for i in columns.text if row.cells[i].strip()]
+    if row.error:
+        return damaged(where, row.error, options, id or None)
+    if any(isinstance(text, JsonList) for text in texts):
+        return damaged(where, "the text is a list, and not a string", options, id or None)
+    text = clean("\n\n".join(texts))  # joined columns become paragraphs
+    if not (options.labelled and text.strip()):
+        return Record(where, text, id or None)
+    try:
+        marks = _marks(row, columns, count)
+    except ValueError as error:
+        return damaged(where, str(error), options)
+    if tags := set(map(class_key, options.tag)):
+        named = [mark for mark in marks if class_key(mark[2]) in tags]
+        marks = named if named or columns.label is None else marks
+    if columns.label is None:
+        remedy = " Name the column of classes with --label, or the spans that count with --tag."
+        label = only_label((name for *_, name in marks), where, remedy)
+    else:
+        labels = labels_in(row.cells[columns.label])
+        if columns.tool == DOCCANO and not columns.table.nested:  # its CSV joins labels with #
+            labels = [part for label in labels for part in _parts(label)]
+        label = only_label(labels, where)
+    return Record(where, text, id or None, label, split, marks, error=row.gap)
 
 
-def _brief(row: list[str], words: int) -> bool:
-    return all(len(cell.split()) <= words and not cell.endswith("!") for cell in row)
+def _parts(label: str) -> list[str]:
+    return label.split("#") if all(label.split("#")) else [label]
 
 
-def _column(index: int, rows: list[list[str]]) -> list[str]:
-    return [plain(row[index]) for row in rows if index < len(row) and row[index].strip()]
+def _spans(row: Row, columns: Columns) -> list[Marked]:
+    return [span for i in columns.spans for span in spans_in(row.cells[i]) or ()]
 
 
-def _recurrences(index: int, row: list[str], below: list[list[str]]) -> int:
-    return _column(index, [other for other in below if other != row]).count(plain(row[index]))
-
-
-def _stands_out(index: int, row: list[str], below: list[list[str]]) -> bool:
-    """Whether a cell is a word above numbers, or a one-off above values that all recur."""
-    values, cell = Counter(_column(index, below)), plain(row[index])
-    if not values or not cell or cell in values:
-        return False
-    numbers = all(value.isdecimal() for value in values) and not cell.isdecimal()
-    return numbers or values.total() >= 3 * len(values)
+def _marks(row: Row, columns: Columns, count: str) -> list[Mark]:
+    if any(spans_in(row.cells[i]) is None for i in columns.spans):
+        raise ValueError("a span is malformed; it needs a start and an end, as whole numbers")
+    spans = _spans(row, columns)
+    if spans and len(columns.text) > 1:
+        raise ValueError("spans cannot be placed in joined columns; give one --text")
+    return [(*locate(row.cells[columns.text[0]], span, count), span.name) for span in spans]
