@@ -18,7 +18,7 @@ def tidy(label: str) -> str:
 
 
 def class_key(label: str) -> str:
-    return tidy(label).casefold()
+    return tidy(normalize("NFKC", label)).casefold()
 
 
 def spellings(labels: Iterable[str]) -> dict[str, str]:
@@ -35,7 +35,7 @@ def named_class(name: str, classes: Collection[str]) -> str | None:
     for spelling in key, key.replace("_", " "):
         if spelling in classes:
             return spelling
-    stem = {"pos": "positi", "neg": ("negati", "négati")}.get(key)
+    stem = {"pos": ("positi",), "neg": ("negati", "négati")}.get(key)
     return min((each for each in classes if stem and each.startswith(stem)), default=None)
 
 

@@ -26,13 +26,15 @@ def labels_in(cell: str) -> list[str]:
     pending, labels = [cell if (value := structure(cell)) is None else value], []
     while pending:
         value = pending.pop()
-        if isinstance(value, list):
-            pending += value
-        elif isinstance(value, dict):
-            labels += [" > ".join(map(str, path)) for path in value.get("taxonomy", ())]
-            pending += [value[key] for key in ("choices", "rating", "label") if key in value]
-        else:
-            labels.append(as_text(value))
+        match value:
+            case list():
+                pending += value
+            case {"taxonomy": list(paths)}:
+                labels += [" > ".join(map(str, path)) for path in paths if isinstance(path, list)]
+            case dict():
+                pending += [value[key] for key in ("choices", "rating", "label") if key in value]
+            case _:
+                labels.append(as_text(value))
     return [whole(label) for label in labels]
 
 

@@ -58,8 +58,8 @@ class Columns:
         self.key = 0 if self.id is None and 0 in self._free() and self._is_code(0) else self.id
 
     def summary(self) -> str:
-        roles = {"text": self.text, "label": [self.label], "spans": self.spans}
-        roles |= {"split": [self.split], "id": [self.id]}
+        roles: dict[str, Sequence[int | None]] = {"text": self.text, "label": [self.label]}
+        roles |= {"spans": self.spans, "split": [self.split], "id": [self.id]}
         parts = [
             f"{role} from {self.table.describe(*used)}"
             for role, columns in roles.items()
@@ -153,7 +153,7 @@ class Columns:
     def _find_text(self, free: list[int]) -> int:
         values = self.table.values
         named = self._called(TEXT_NAMES, range(len(values)))
-        if named and self.table.path(named[0])[1] == "text":
+        if named and self.table.names[named[0]] in ("text", "data.text"):
             return self._only(named, "text")
         free = [i for i in free if structure(values[i][0]) is None]
         prose = [i for i in free if any(map(_PROSE.search, values[i][:1000]))]
@@ -162,7 +162,7 @@ class Columns:
             return self._only(free, "text")
         lengths = {i: mean(map(len, values[i][:1000])) for i in {*prose, *named}}
         longest = sorted(i for i in lengths if lengths[i] > max(lengths.values()) / 2)
-        return self._only([i for i in named if i in longest] or named + longest, "text")
+        return self._only([i for i in named if i in longest] or sorted({*named, *longest}), "text")
 
     def _find_label(self, free: list[int]) -> int | None:
         """None if the spans name the class."""

@@ -48,33 +48,38 @@ def _position(name: str, head: list[Row], options: Options) -> int | None:
     filled = [sum(bool(cell.strip()) for cell in row.cells) for row in head]
     usual = Counter(count for count in filled if count).most_common(1)[0][0]
     first = next(i for i, count in enumerate(filled) if count >= min(usual, 2))
-    doubt = None
+    titled = _below_title(head) if usual == 1 else None
+    doubts = []
     for position, row in enumerate(head[:_TOP]):
-        names = {plain(cell) for cell in row.cells}
-        known = names & (given or KNOWN_NAMES | sure)
-        if not known or filled[position] < min(usual, 2):
-            continue
-        if given or len(known) > 1:
+        known = {plain(cell) for cell in row.cells} & (given or KNOWN_NAMES | sure)
+        certain = bool(known) and (bool(given) or len(known) > 1)
+        if position == first and certain:
             return position
-        if "data" in _signs(row, head[position + 1 :]):
+        if position < first or "data" in _signs(row, head[position + 1 :]):
             continue
-        after_gap = position and head[position - 1].number < row.number - 1 and position <= 3
-        if position == first or known & sure or after_gap or options.header:
+        under_heading = position == 1 and known & sure and not _is_prose(head[0].cells[0])
+        if certain or (known and (position in (first, titled) or under_heading)):
             return position
-        if position <= 3:
-            doubt = doubt or row
+        if known & sure or (known and position <= 3) or position == titled:
+            doubts.append(position)
     if options.header or given:
-        return next(i for i, count in enumerate(filled) if count >= usual)
+        return doubts[0] if doubts else next(i for i, count in enumerate(filled) if count >= usual)
     signs = _signs(head[first], head[first + 1 :])
-    if not doubt and signs == {"header"}:
+    if not doubts and signs == {"header"}:
         return first
-    if not doubt and (signs == {"data"} or len(head) == 1):
+    if not doubts and (signs == {"data"} or len(head) == 1):
         return None
-    row = doubt or head[first]
+    row = head[doubts[0] if doubts else first]
     raise InputError(
         f"{name}: row {row.number} ({', '.join(row.cells)[:60]!r}) could be a header or a "
         "document. Give --header or --no-header."
     )
+
+
+def _below_title(head: list[Row]) -> int | None:
+    """In a lone column, the row after the only gap near the top."""
+    gaps = [i for i in range(1, min(len(head), _TOP)) if head[i].number > head[i - 1].number + 1]
+    return gaps[0] if len(gaps) == 1 and gaps[0] <= 5 else None
 
 
 def _signs(row: Row, below: list[Row]) -> set[str]:

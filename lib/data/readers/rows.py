@@ -5,6 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
+from typing import NamedTuple
 
 from ...errors import InputError
 from .names import KNOWN_NAMES, plain
@@ -76,9 +77,12 @@ def _rows(
 def _reader(
     lines: Iterable[str], separator: str, quotes: bool = True, strict: bool = False
 ) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     return csv.reader(
-        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict
+        lines,
+        delimiter=separator,
+        quotechar='"' if quotes else None,
+        skipinitialspace=True,
+        strict=strict,
     )
 
 
@@ -89,42 +93,41 @@ def _separator(head: list[str], name: str, options: Options) -> str:
             raise InputError(f"--separator takes one character, tab or none, not {given!r}.")
         return given
     known = KNOWN_NAMES | {plain(c) for c in (*options.text, *options.usual_text)}
-    split = {s: [row for row in _reader(head, s) if any(row)] for s in _SEPARATORS}
-
-    def fit(separator: str) -> tuple[bool, float]:
-        """Whether it gives a header, and the share of rows with the commonest number of cells."""
-        rows = [row for row in split[separator] if len(row) > 1]
-        width, most = max(Counter(map(len, rows)).items(), key=lambda w: w[1], default=(0, 0))
-        header = any(
-            len(row) == width and known & {*map(plain, row)} and _like_names(row)
-            for row in split[separator][:5]
-        )
-        return header, most / len(split[separator]) if most else 0
-
-    best = max(_SEPARATORS, key=lambda separator: fit(separator)[::-1])
-    best = max(_SEPARATORS, key=fit) if not fit(best)[0] else best
-    has_header, share = fit(best)
-    if has_header or (best == "\t" and share >= 0.5):
+    fits = {separator: _fit(head, separator, known) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    has_header, share, tight = fits[best]
+    if has_header or (share and options.labelled):
         return best
-    if name.lower().endswith((".tsv", ".tab")) and not options.labelled:
-        return "\t" if any("\t" in line for line in head) else _NONE
-    if options.labelled:
-        return best if share else _NONE
-    lone_header = any(len(row) == 1 and plain(row[0]) in known for row in split[best][:3])
-    if not share or lone_header:
+    if name.lower().endswith((".tsv", ".tab")) or (best == "\t" and share > 0.5):
+        return "\t" if fits["\t"].share else _NONE
+    lone_header = any(plain(line.strip('"\n')) in known for line in head[:3])
+    if lone_header or share <= 0.5 or (share < 0.8 and not tight):
         return _NONE
-    if any(_tight(best, line) for line in head) and share >= 0.5:
+    if tight:
         return best
-    if share < 0.8:  # punctuation in some of the texts
-        return _NONE
     raise InputError(
         f"{name}: the {_SEPARATORS[best]} could separate columns or be part of the texts. "
         f"Give --separator '{best}' or --separator none."
     )
 
 
-def _like_names(cells: list[str]) -> bool:
-    return all(len(cell.split()) <= 3 for cell in cells)
+class _Fit(NamedTuple):
+    has_header: bool
+    share: float  # of the rows, that have the commonest number of cells above one
+    tight: bool  # whether the separator mostly stands where punctuation would not
+
+
+def _fit(head: list[str], separator: str, known: set[str]) -> _Fit:
+    def is_header(line: str) -> bool:
+        cells = [plain(cell) for cell in next(_reader([line], separator))]
+        names = len(known.intersection(cells))
+        brief = all(len(cell.split()) <= 3 for cell in cells)
+        return len(cells) > 1 and brief and names >= (1 if _tight(separator, line) else 2)
+
+    rows = [row for row in _reader(head, separator) if any(row)]
+    most = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    tight = sum(_tight(separator, line) > 0 for line in head) > most / 2
+    return _Fit(any(map(is_header, head[:5])), most / max(len(rows), 1), tight)
 
 
 def _tight(separator: str, line: str) -> int:
