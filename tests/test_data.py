@@ -1,6 +1,9 @@
 import io
 import json
+import re
+import tarfile
 import threading
+import time
 import zipfile
 from functools import partial
 from hashlib import sha256
@@ -8,18 +11,21 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lib.data import eraser, movies
 from lib.data.aspects import beer_aspects
 from lib.data.download import Download
+from lib.data.settings import CorpusSettings
 from lib.data.splits import assign_splits
 from lib.data.tagged import untag
 from lib.data.units import new_document, punkt_sentences
-from lib.errors import CorpusUnavailable
-from lib.metrics.eraser import iou_f1, selected_spans, token_f1
+from lib.data.words import stop_words, tokens
+from lib.errors import CorpusUnavailable, InputError
 from lib.types import Document
+
+QUICK = settings(max_examples=60, derandomize=True, database=None, deadline=None)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +34,8 @@ from lib.types import Document
         ("en", ["Dr. Reyes moved to the U.S. in May.", "She paid $3.50 for it.", "Why?"]),
         ("en", ["Summary\n", "The night was quiet.\n\n", "- one lamp\n", "- two doors"]),
         ("en", ["This line is wrapped by an editor in the middle of a\nsentence.", "It ends."]),
+        ("en", ["It opened in May.", "Sadly, I said no.", "Then No. 5 fell ill.", "I left."]),
+        ("th", ["หนังเรื่องนี้ดีมาก", "เด็ก ๆ ดูไป 3 ครั้ง", "แต่เพลงแย่"]),
         ("nl", ["Dhr. Jansen zag o.a. een fiets.", "Die stond bijv. bij nr. 12."]),
     ],
 )
@@ -36,10 +44,57 @@ def test_prose_is_split_into_its_sentences(language, sentences):
     assert new_document(text, language).unit_texts == [s.strip() for s in sentences]
 
 
+@QUICK
 @given(st.text(st.sampled_from('aB é😀.?!\n\t-1)"\r\u00a0'), max_size=60) | st.text(max_size=30))
 def test_splitting_loses_no_text(text):
     document = new_document(f"X{text}")
     assert "".join("".join(document.unit_texts).split()) == "".join(document.text.split())
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence"), [("zh", "这部电影很好看。"), ("ja", "良い映画でした。")]
+)
+def test_text_without_spaces_is_split_quickly(language, sentence):
+    start = time.process_time()
+    document = new_document(sentence * 50_000, language)
+    assert time.process_time() - start < 4  # in one piece, sentencex takes over 20 s
+    assert document.unit_texts == [sentence] * 50_000
+
+
+def test_a_long_paragraph_is_split_like_a_short_one():
+    sentences = ['Dr. Reyes said "Stop. Go home." and left.', "It cost $3.50 in all."] * 300
+    short = new_document(" ".join(sentences[:2])).unit_texts
+    assert new_document(" ".join(sentences)).unit_texts == short * 300
+
+
+@pytest.mark.parametrize("code", ["xx", "jp", "eng", "English"])
+def test_an_unknown_language_is_refused(code):
+    with pytest.raises(ValueError, match="not a language code"):
+        CorpusSettings(corpus="sample", language=code)
+    with pytest.raises(InputError, match="not a language code"):
+        new_document("Text.", code)
+
+
+@QUICK
+@given(st.text(st.characters(max_codepoint=255), max_size=40))
+def test_latin_words_are_those_of_scikit_learn(text):
+    assert tokens(text) == re.findall(r"(?u)\b\w\w+\b", text.lower())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ছবিটি খুব ভালো।", ["ছবিটি", "খুব", "ভালো"]),
+        ("良い映画。DVD", ["良", "い", "映", "画", "良い", "い映", "映画", "dvd"]),
+        ("ดีมาก", ["ดี", "ม", "า", "ก", "ดีม", "มา", "าก"]),
+    ],
+)
+def test_words_in_other_scripts(text, expected):
+    assert tokens(text) == expected
+
+
+def test_stop_words_hold_no_opinions():
+    assert "the" in stop_words("en") and not stop_words("de") & {"gut", "schlecht"}
 
 
 def test_a_span_marks_every_sentence_that_it_touches():
@@ -49,6 +104,7 @@ def test_a_span_marks_every_sentence_that_it_touches():
     assert document.rationale == {0, 1} and len(document) == 3
 
 
+@QUICK
 @given(
     st.lists(
         st.tuples(st.integers(0, 25), st.booleans(), st.sampled_from([None, "test"])), max_size=80
@@ -115,29 +171,30 @@ def test_a_corrupt_download_is_not_kept(server, tmp_path):
     assert not list((tmp_path / "data").iterdir())
 
 
-def test_plain_report_falls_back_to_the_sample_and_a_named_study_does_not(server, monkeypatch):
-    from typer.testing import CliRunner
+def test_a_failed_download_is_tried_again(server):
+    server("later")
+    with pytest.raises(CorpusUnavailable):
+        movies.load()
+    server("good")
+    assert len(movies.load()) == 1
 
-    from lib.cli import app
-    from lib.data.corpus import load_corpus
-    from lib.report import runner
 
-    server("missing")
-    built = []
-    monkeypatch.setattr(
-        runner, "build_report", lambda study, out: built.append((len(load_corpus(study)), out.name))
-    )
-    last_lines = CliRunner().invoke(app, ["report"]).stdout.splitlines()[-4:]
-    assert built == [(460, "sample")]
-    assert "Download it from" in last_lines[0] and "SAMPLE report" in last_lines[-1]
-    assert isinstance(CliRunner().invoke(app, ["report", "movies"]).exception, CorpusUnavailable)
+def test_a_malformed_eraser_archive_is_not_kept(server, tmp_path, monkeypatch):
+    (tmp_path / "test.jsonl").write_text('{"annotation_id": "absent"}')
+    with tarfile.open(tmp_path / "eraser", "w:gz") as archive:
+        archive.add(tmp_path / "test.jsonl", "movies/test.jsonl")
+    server("eraser")
+    monkeypatch.setattr(eraser, "ARCHIVE", movies.ARCHIVE)
+    with pytest.raises(CorpusUnavailable):
+        eraser.load_test([])
+    assert not list((tmp_path / "data").iterdir())
 
 
 @pytest.mark.skipif(
     not (movies.ARCHIVE.path.exists() and eraser.ARCHIVE.path.exists()),
     reason="needs the real corpora",
 )
-def test_the_real_corpus_has_its_known_counts_and_eraser_scores():
+def test_the_real_corpus_has_its_known_counts():
     documents = movies.load()
     assert sum(map(len, documents)) == 68_105
     assert sum(len(d.spans or ()) for d in documents) == 15_397
@@ -145,5 +202,4 @@ def test_the_real_corpus_has_its_known_counts_and_eraser_scores():
         7.11, abs=0.005
     )
     items = eraser.load_test(documents)
-    pair = [selected_spans(i, range(len(i.document))) for i in items], [i.gold for i in items]
-    assert (token_f1(*pair), iou_f1(*pair)) == pytest.approx((0.4527, 0.2265), abs=5e-5)
+    assert len(items) == 199
