@@ -5,18 +5,15 @@ run = load_run("reports/movies")
 run.explain("The plot is thin. Still, the cast is wonderful.")
 """
 
-import warnings
 from importlib import import_module
 from typing import Any
 
-warnings.filterwarnings("ignore", "IProgress not found")  # our progress bars need no widgets
-
 # Imported on first use, so that `import lib` and `rationales --help` are instant.
 _PUBLIC = {
-    "load_run": ("run", "Run"),
+    "load_run": ("run.finished", "Run"),
     "document": ("data.units", "new_document"),
-    "TextClassifier": ("models.text_classifier", "TextClassifier"),
-    "LeaveOneOut": ("models.leave_one_out", "LeaveOneOut"),
+    "TextClassifier": ("text_classifier", "TextClassifier"),
+    "LeaveOneOut": ("lessons.leave_one_out", "LeaveOneOut"),
     "faithfulness": ("metrics.faithfulness", "faithfulness"),
     "InputError": ("errors", "InputError"),
 }

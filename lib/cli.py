@@ -28,6 +28,9 @@ Text = Annotated[
 Id = Annotated[str | None, typer.Option(help="The column that names the documents.")]
 Header = Annotated[bool | None, typer.Option(help="Whether the table has a header, if unclear.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet, if a workbook has several.")]
+Separator = Annotated[str | None, typer.Option(help="One character, tab or none, if unclear.")]
+Quotes = Annotated[bool | None, typer.Option(help="Whether quotes enclose cells, if unclear.")]
 
 
 class Format(StrEnum):
@@ -53,22 +56,38 @@ def report(
     id: Id = None,
     header: Header = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    quotes: Quotes = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(help="A tag that marks rationales; repeat it.")
+    ] = None,
+    offsets: Annotated[
+        str | None, typer.Option(help="What spans count: characters, utf-16 or graphemes.")
+    ] = None,
     language: Annotated[str | None, typer.Option(help="Such as nl [default: en].")] = None,
     encoder: Annotated[
         str | None, typer.Option(help="A sentence-transformers name or folder.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a run that was made from another corpus.")
+    ] = False,
 ) -> None:
     """Run the notebooks that are out of date, and write the HTML report."""
-    from .report.runner import build_report
-    from .settings import load_study
+    from .run.placement import place
+    from .run.runner import build_report, remember
+    from .run.study import load_study
 
     options = {"text": text or None, "label": label, "split": split, "id": id, "header": header}
-    options |= {"encoding": encoding, "language": language, "encoder": encoder}
+    options |= {"encoding": encoding, "sheet": sheet, "separator": separator, "quotes": quotes}
+    options |= {"tag": tag or None, "offsets": offsets, "language": language, "encoder": encoder}
+    built = []
 
     def build(source: str) -> str:
-        chosen = load_study(source, **options)
-        folder = out or Path("reports", chosen.name)
+        chosen, folder = place(load_study(source, **options), out, replace)
         build_report(chosen, folder)
+        built.append(folder)
+        remember(built[0])  # the lessons are about movies, though sst is built after it
         return f"The {chosen.name} report is ready: {folder / 'index.html'}"
 
     if study:
@@ -101,26 +120,34 @@ def explain(
     id: Id = None,
     header: Header = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    quotes: Quotes = None,
 ) -> None:
     """Classify new documents, and print the sentences for and against."""
     from tqdm import tqdm
 
-    from .data.readers import Options, read_records
+    from .data.readers import Options, read
     from .display.highlights import explanations_page
-    from .run import Run
+    from .run.finished import Run
 
     opened = Run(run)
     options = Options(
-        text or (),
+        text=text or (),
         id=id,
         header=header,
         encoding=encoding or "utf-8-sig",
+        sheet=sheet,
+        separator=separator,
+        quotes=quotes,
+        tag=[*opened.system(system).classes, *opened.manifest["study"].get("tag", [])],
         labelled=False,
         usual_text=opened.text_headers,
     )
-    records = enumerate(read_records(file, options), start=1)
+    reading = read(file, options)
+    print(reading.summary, file=sys.stderr)
     explanations = tqdm(
-        opened.explain_all(((r.id or str(number), r.text) for number, r in records), system),
+        opened.explain_records(reading, system),
         unit=" documents",
         delay=10,
         mininterval=0.5 if sys.stderr.isatty() else 30,
@@ -146,13 +173,13 @@ def survey(
     seed: Annotated[int, typer.Option(help="Another seed gives another batch of forms.")] = 0,
 ) -> None:
     """Write the user study's forms and their answer key."""
-    from .run import Run
+    from .run.finished import Run
     from .survey.design import Plan, design
     from .survey.forms import consent_text, issue
     from .survey.materials import gather
 
     finished = Run(run)
-    folder = Path(finished.setting("survey"))
+    folder = finished.survey_folder
     plan = Plan(participants=participants, annotate=annotate, seed=seed)
     key = design(gather(finished, system or ()), plan, consent_text(folder))
     batch, new = issue(key, folder)
@@ -171,8 +198,8 @@ def results(
     runs: Annotated[list[Path], typer.Argument(help="The folders of finished runs.")],
     out: Annotated[Path, typer.Option(help="Where the tables go.")] = Path("reports/results"),
 ) -> None:
-    """Write the runs' result tables and headline figures, which quote no document."""
-    from .report.results import write_results
+    """Write the runs' tables, headline figures and lessons, without any document."""
+    from .run.results import write_results
 
     write_results(runs, out)
     print(f"Wrote {out / 'README.md'}")

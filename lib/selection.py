@@ -1,15 +1,21 @@
 """From a score for each unit to a selection. Any selector works with any scorer."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from .storage import Stored
+from .storage import stored
 from .types import Floats, Mask
 
+Item = TypeVar("Item")
 
-class Selector(Stored):
+
+@stored
+@dataclass(frozen=True)
+class Selector:
     def __call__(self, scores: Floats) -> Mask:
         raise NotImplementedError
 
@@ -21,9 +27,10 @@ class Bin(Selector):
     size: float
 
     def __call__(self, scores: Floats) -> Mask:
-        return scores >= self.edge(scores.min(), scores.max())
+        return scores >= self.edge(scores)
 
-    def edge(self, lowest: Floats, highest: Floats) -> Floats:
+    def edge(self, scores: Floats) -> float:
+        lowest, highest = scores.min(), scores.max()
         return lowest if self.size >= 1 else highest - self.size * (highest - lowest)
 
 
@@ -75,3 +82,8 @@ def best(scores: Floats, count: int) -> Mask:
 
 def at_random(length: int, count: int, generator: np.random.Generator) -> Mask:
     return generator.permutation(length) < count
+
+
+def spread(items: Sequence[Item], most: int) -> list[Item]:
+    """At most so many items, evenly spaced, so that a list sorted by class keeps its balance."""
+    return [items[int(i)] for i in np.linspace(0, len(items) - 1, min(most, len(items))).round()]

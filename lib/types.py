@@ -1,7 +1,8 @@
 """The three types that carry everything: documents, classifiers and explanations."""
 
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any, Protocol
 
@@ -12,6 +13,8 @@ Span = tuple[int, int]  # character offsets, the end excluded
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Masks = Sequence[Mask] | None
+
+QUERY_END = "\x1e"  # in a model's input, this stands between the query and the unit
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,14 @@ class Document:
     label: str | None = None
     split: str | None = None
     spans: tuple[Span, ...] | None = None  # what people marked; None if nobody annotated it
+    query: str | None = None  # a question that the text is read against
+
+    def record(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Document":
-        """The inverse of `vars`, after a trip through JSON."""
+        """The inverse of `record`, after a trip through JSON."""
         spans = None if record["spans"] is None else tuple(map(tuple, record["spans"]))
         return replace(cls(**record), units=tuple(map(tuple, record["units"])), spans=spans)
 
@@ -39,6 +46,15 @@ class Document:
         return [self.text[start:end] for start, end in self.units]
 
     @property
+    def inputs(self) -> list[str]:
+        """What a model reads for each unit: its text, after the query if there is one."""
+        return [self.as_input(text) for text in self.unit_texts]
+
+    def as_input(self, text: str) -> str:
+        text = text.replace(QUERY_END, " ")
+        return f"{self.query.replace(QUERY_END, ' ')}{QUERY_END}{text}" if self.query else text
+
+    @property
     def remaining_text(self) -> str:
         """The units as one text. Neighbours keep their spacing; a gap becomes a space."""
         pieces, position = [], 0
@@ -48,19 +64,22 @@ class Document:
             position = end
         return "".join(pieces[1:])
 
+    @cached_property
+    def marked(self) -> Mask:
+        """True for each unit that a marked span overlaps."""
+        return self.share_within(self.spans or ()) > 0
+
     @property
     def rationale(self) -> frozenset[int] | None:
-        """The human rationale: every unit that a marked span overlaps."""
-        if self.spans is None:
-            return None
-        return frozenset(np.flatnonzero(self.marked_share()).tolist())
+        """The human rationale, as the numbers of the marked units."""
+        return None if self.spans is None else frozenset(np.flatnonzero(self.marked).tolist())
 
-    def marked_share(self) -> Floats:
-        """The share of each unit's characters that people marked."""
-        marked = np.zeros(len(self.text) + 1)
-        for start, end in self.spans or ():
-            marked[start + 1 : end + 1] = 1
-        total, (starts, ends) = marked.cumsum(), np.array(self.units).T
+    def share_within(self, spans: Iterable[Span]) -> Floats:
+        """The share of each unit's characters that lie in any of the spans."""
+        inside = np.zeros(len(self.text) + 1)
+        for start, end in spans:
+            inside[start + 1 : end + 1] = 1
+        total, (starts, ends) = inside.cumsum(), np.array(self.units, dtype=int).reshape(-1, 2).T
         return (total[ends] - total[starts]) / (ends - starts)
 
     def mask(self, units: Iterable[int]) -> Mask:
@@ -101,6 +120,8 @@ class Explanation:
         if self.against is not None:
             record["against"] = self._quote(self.against)
             record["no_evidence"] = not (self.selected or self.against)
+        if self.document.query:
+            record["query"] = self.document.query
         return record
 
     def _quote(self, units: tuple[int, ...]) -> list[dict[str, Any]]:
@@ -111,10 +132,16 @@ class Explanation:
             quotes.append({"start": start, "end": end, "text": text, "score": score})
         return quotes
 
-    def _repr_html_(self) -> str:
-        from .display.highlights import explanation_html  # display builds on these types
 
-        return explanation_html(self)
+@dataclass(frozen=True)
+class Failure:
+    """Stands in the place of an explanation, for a row that could not be read."""
+
+    id: str
+    error: str
+
+    def record(self) -> dict[str, Any]:
+        return {"id": self.id, "prediction": None, "rationale": [], "error": self.error}
 
 
 class Classifier(Protocol):
@@ -136,6 +163,11 @@ def mask_rows(documents: Sequence[Document], keep: Masks) -> list[Mask]:
     if keep is None:
         return [np.ones((1, len(document)), dtype=bool) for document in documents]
     return [np.atleast_2d(mask) for _, mask in zip(documents, keep, strict=True)]
+
+
+def inputs_of(documents: Iterable[Document]) -> list[str]:
+    """The inputs of all the documents' units, in one list."""
+    return [text for document in documents for text in document.inputs]
 
 
 def per_document(rows: Floats, documents: Sequence[Sized]) -> list[Floats]:

@@ -1,6 +1,7 @@
 """The house style of figures, and the drawings that several notebooks make."""
 
 import base64
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ from .prose import caption_html
 
 def house_style() -> None:
     matplotlib.rcdefaults()
+    warnings.filterwarnings("ignore", "IProgress not found")  # our bars are text
     sns.set_theme(
         style="ticks",
         palette="colorblind",
@@ -57,8 +59,8 @@ def drawing(
     figure.set_layout_engine("none")  # laid out already
     figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
     image = base64.b64encode(path.with_suffix(".png").read_bytes()).decode()
-    tag = f'<img alt="{escape(caption)}" width="{width * 92:.0f}" '
-    tag += f'src="data:image/png;base64,{image}">'
+    tag = f'<img data-figure="{escape(path.name)}" alt="{escape(caption)}" '
+    tag += f'width="{width * 92:.0f}" src="data:image/png;base64,{image}">'
     display(HTML(tag + caption_html(caption)))
 
 
@@ -76,10 +78,11 @@ def diagram(axes: Axes, system: str, steps: Sequence[str], learnt: Sequence[int]
         axes.annotate("", (0, 0.5), (1, 0.5), xycoords=right, textcoords=left, arrowprops=arrow)
 
 
-def training_curves(axes: Sequence[Axes], curves: pd.DataFrame) -> None:
+def training_curves(axes: Sequence[Axes], models: Sequence[Any]) -> None:
     """Loss, accuracy and, on a third axis, agreement with people, with the range over seeds."""
+    curves = pd.DataFrame(row | {"system": m.name} for m in models for row in m.history)
     colours = palette(curves.system)
-    third = "jaccard" if "jaccard" in curves else "train loss"
+    third = "tune Jaccard index" if "tune Jaccard index" in curves else "train loss"
     for axis, measure in zip(axes, ["tune loss", "tune accuracy", third], strict=False):
         sns.lineplot(
             curves,
@@ -91,7 +94,6 @@ def training_curves(axes: Sequence[Axes], curves: pd.DataFrame) -> None:
             legend=axis is axes[0],
             ax=axis,
         )
-        axis.set_ylabel(measure.replace("jaccard", "tune Jaccard index"))
         axis.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from html import escape
 
 from jinja2 import Environment, Template
 
 from ..folders import resource
-from ..types import Document, Explanation
+from ..types import Document, Explanation, Failure
 from .colours import colour
 
 
@@ -15,6 +16,13 @@ def template(name: str) -> Template:
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.globals["colour"] = colour
     return environment.from_string(resource(name).read_text(encoding="utf-8"))
+
+
+class ShownExplanation(Explanation):
+    """An explanation that displays itself in a notebook."""
+
+    def _repr_html_(self) -> str:
+        return explanation_html(self)
 
 
 def explanation_html(explanation: Explanation) -> str:
@@ -45,8 +53,12 @@ def comparison_html(document: Document, explanations: Sequence[Explanation]) -> 
     )
 
 
-def explanations_page(explanations: Iterable[Explanation]) -> Iterator[str]:
+def explanations_page(results: Iterable[Explanation | Failure]) -> Iterator[str]:
     """A page of its own, piece by piece."""
-    return template("display/templates/page.html").generate(
-        parts=map(explanation_html, explanations)
+    parts = (
+        f"<p><b>{escape(each.id)}</b> could not be read: {escape(each.error)}</p>"
+        if isinstance(each, Failure)
+        else explanation_html(each)
+        for each in results
     )
+    return template("display/templates/page.html").generate(parts=parts)

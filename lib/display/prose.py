@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from html import escape
+from inspect import getsource
 from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, display
+from IPython.display import HTML, Markdown, display
 
 from ..metrics.significance import seed_margin
 from ..types import Document, Explanation
 from .highlights import comparison_html
+
+ANSWER_OPENS = '<details><summary style="cursor:pointer">Show the answer</summary>'
 
 
 def say(*sentences: str, notice: bool = False) -> None:
@@ -18,23 +21,34 @@ def say(*sentences: str, notice: bool = False) -> None:
     display(HTML(f'<p class="mathjax_ignore" style="{style}">{text}</p>'))
 
 
-def link(text: str, page: str) -> None:
-    display(HTML(f'<p><a href="{escape(page)}">{escape(text)}</a></p>'))
-
-
 def show(table: pd.DataFrame, caption: str = "", wordy: bool = False) -> None:
     """A whole table, to three decimals, less its empty columns. A `wordy` one wraps its cells."""
+    display(HTML(caption_html(caption) + _table_html(table, wordy)))
+
+
+def answer(*sentences: str, table: pd.DataFrame | None = None) -> None:
+    """An exercise's answer, folded away until it is asked for."""
+    shown = "" if table is None else _table_html(table)
+    shown += f'<p class="mathjax_ignore">{escape(" ".join(sentences))}</p>'
+    display(HTML(f"{ANSWER_OPENS}{shown}</details>"))
+
+
+def show_code(function: Callable[..., Any]) -> None:
+    """A function of `lib`, as it stands there."""
+    display(Markdown(f"```python\n{getsource(function)}```"))
+
+
+def _table_html(table: pd.DataFrame, wordy: bool = False) -> str:
     table = table.dropna(axis=1, how="all") if len(table) else table
     with pd.option_context("display.max_colwidth", None):
-        html = table.rename_axis(columns=[None] * table.columns.nlevels).to_html(
+        return table.rename_axis(columns=[None] * table.columns.nlevels).to_html(
             formatters=[_column_format(column) for _, column in table.items()],
             na_rep="–",
             border=0,
-            classes="wordy" if wordy else None,
+            classes=["tex2jax_ignore", "mathjax_ignore", *(["wordy"] if wordy else [])],
             index=not isinstance(table.index, pd.RangeIndex),
             index_names=False,
         )
-    display(HTML(caption_html(caption) + html))
 
 
 def _column_format(column: pd.Series) -> Callable[[Any], str]:
@@ -77,8 +91,8 @@ def over_seeds(
         (metrics.split == split) & (metrics.subset == subset) & metrics.metric.isin(names)
     ]
     columns = {
-        name: own.groupby("system").value.agg(with_margin, digits_for(name))
+        name: found.groupby("system").value.agg(with_margin, digits_for(name))
         for name in names
-        if len(own := rows[rows.metric == name])
+        if len(found := rows[rows.metric == name])
     }
     return pd.DataFrame(columns, index=rows.system.unique()).fillna("–")

@@ -2,29 +2,58 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
-from ..hardware import across_cores, device
 from ..progress import progress
+from ..types import QUERY_END, Floats
 from .cache import Batches
+from .hardware import across_cores, device
 
-Tokens = np.ndarray
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """As many of a text's tokens as a transformer reads at once."""
+
+    ids: np.ndarray
+    second: int  # where the unit starts, if a query comes before it; else the window's length
+    spans: np.ndarray | None = None  # each token's characters in the unit; (0, 0) if it has none
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def types(self) -> np.ndarray:
+        return (np.arange(len(self)) >= self.second).astype(np.int64)
 
 
-def windows(tokenizer: Tokenizer, texts: Sequence[str], size: int) -> list[list[Tokens]]:
-    """Each text's token ids, in as many windows of `size` tokens as it needs."""
+def windows(
+    tokenizer: Tokenizer, texts: Sequence[str], size: int, prompt: str = "", spans: bool = False
+) -> list[list[Window]]:
+    """Each text in as many windows as it needs. A query and its unit are read as a pair."""
     tokenizer.no_padding()
     tokenizer.enable_truncation(size)
-    return [
-        [np.array(window.ids, dtype=np.int32) for window in (first, *first.overflowing)]
-        for start in range(0, len(texts), 4096)
-        for first in tokenizer.encode_batch_fast(list(texts[start : start + 4096]))
-    ]
+    encode = tokenizer.encode_batch if spans else tokenizer.encode_batch_fast
+
+    def window(tokens: Encoding, paired: bool) -> Window:
+        ids = np.array(tokens.ids, dtype=np.int32)
+        second = len(ids) - sum(tokens.type_ids) if paired else len(ids)
+        if not spans:
+            return Window(ids, second)
+        offsets = np.array(tokens.offsets).reshape(-1, 2) - (0 if paired else len(prompt))
+        in_unit = np.array([sequence == int(paired) for sequence in tokens.sequence_ids])
+        return Window(ids, second, offsets.clip(min=0) * in_unit[:, None])
+
+    cut = []
+    for start in range(0, len(texts), 4096):
+        parts = [(prompt + text).split(QUERY_END, 1) for text in texts[start : start + 4096]]
+        encoded = encode([tuple(part) if len(part) == 2 else part[0] for part in parts])
+        for part, first in zip(parts, encoded, strict=True):
+            cut.append([window(tokens, len(part) == 2) for tokens in (first, *first.overflowing)])
+    return cut
 
 
 def by_length(lengths: Sequence[int], order: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -39,62 +68,56 @@ def by_length(lengths: Sequence[int], order: Sequence[int], budget: int) -> Iter
         yield group
 
 
-def padded(rows: Sequence[Tokens], pad_id: int) -> dict[str, Tensor]:
+def padded(rows: Sequence[Window], pad_id: int) -> dict[str, Tensor]:
+    """A batch for a network of the transformers library."""
     lengths = np.array([len(row) for row in rows])
     real = np.arange(lengths.max()) < lengths[:, None]
-    ids = np.full(real.shape, pad_id)
-    ids[real] = np.concatenate(rows)
-    return {
-        "input_ids": torch.tensor(ids, device=device()),
-        "attention_mask": torch.tensor(real, dtype=torch.long, device=device()),
-    }
+    ids, types = np.full(real.shape, pad_id), np.zeros(real.shape, dtype=np.int64)
+    ids[real] = np.concatenate([row.ids for row in rows])
+    types[real] = np.concatenate([row.types for row in rows])
+    batch = {"input_ids": ids, "attention_mask": real.astype(np.int64)}
+    if types.any():  # not every architecture takes them
+        batch["token_type_ids"] = types
+    return {name: torch.tensor(values, device=device()) for name, values in batch.items()}
 
 
 @dataclass(frozen=True)
 class Vectoriser:
-    """A network from rows of tokens to a vector each, and how text is cut up for it."""
+    """A network, and how text is cut up for it."""
 
-    forward: Callable[[Sequence[Tokens]], Tensor]
+    forward: Callable[[Sequence[Window]], Tensor]  # a vector for each window
     tokenizer: Tokenizer
     window: int
+    prompt: str = ""
     per_core: bool = False  # whether each core takes whole batches, or a share of each
 
-    @classmethod
-    def padding(
-        cls, forward: Callable[[dict[str, Tensor]], Tensor], tokenizer: Any, window: int
-    ) -> Self:
-        """For a network and a tokenizer of the transformers library."""
-        pad_id = tokenizer.pad_token_id
-        return cls(lambda rows: forward(padded(rows, pad_id)), tokenizer.backend_tokenizer, window)
-
-    def batches(self, texts: Sequence[str], prefix: str = "") -> Batches:
+    def vectors(self, texts: Sequence[str]) -> Batches:
         """A vector for each text: the mean over its windows, weighted by their tokens.
 
         The order is fixed by length and text, so a resumed run forms the same batches.
         """
         budget = 16384 if device().type == "cuda" else 1024  # on a CPU, what stays in its caches
-        tokens = windows(self.tokenizer, [prefix + text for text in texts], self.window)
-        lengths = [sum(map(len, text_windows)) for text_windows in tokens]
+        cut = windows(self.tokenizer, texts, self.window, self.prompt)
+        lengths = [sum(map(len, text_windows)) for text_windows in cut]
         order = sorted(range(len(texts)), key=lambda index: (lengths[index], texts[index]))
 
-        def compute(group: list[int]) -> tuple[list[int], np.ndarray]:
-            rows = [window for index in group for window in tokens[index]]
+        def mean(index: int, vectors: Floats) -> Floats:
+            if len(vectors) == 1:
+                return vectors[0]
+            sizes = list(map(len, cut[index]))
+            return np.average(vectors, axis=0, weights=sizes).astype(np.float32)
+
+        @torch.inference_mode()
+        def compute(group: list[int]) -> tuple[list[int], list[Floats]]:
+            rows = [window for index in group for window in cut[index]]
             step = max(1, budget // max(map(len, rows)))
-            with torch.inference_mode():
-                outputs = [self.forward(rows[i : i + step]) for i in range(0, len(rows), step)]
-            weighted = torch.cat(outputs).float().cpu().numpy() * [[len(row)] for row in rows]
-            firsts = np.cumsum([0] + [len(tokens[index]) for index in group[:-1]])
-            return group, np.add.reduceat(weighted, firsts) / [[lengths[index]] for index in group]
+            parts = [self.forward(rows[i : i + step]) for i in range(0, len(rows), step)]
+            ends = np.cumsum([len(cut[index]) for index in group])
+            by_text = np.split(torch.cat(parts).float().cpu().numpy(), ends[:-1])
+            return group, list(map(mean, group, by_text))
 
         groups = list(by_length(lengths, order, budget))
         with progress("Encoding", sum(lengths), "tokens") as bar:
-            for group, vectors in (across_cores if self.per_core else map)(compute, groups):
-                yield [texts[index] for index in group], vectors.astype(np.float32)
+            for group, results in (across_cores if self.per_core else map)(compute, groups):
+                yield [texts[index] for index in group], results
                 bar.update(sum(lengths[index] for index in group))
-
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """The vectors in the order of the texts."""
-        found: dict[str, np.ndarray] = {}
-        for batch, rows in self.batches(list(dict.fromkeys(texts))):
-            found.update(zip(batch, rows, strict=True))
-        return np.stack([found[text] for text in texts])

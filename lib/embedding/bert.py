@@ -1,9 +1,9 @@
 """BERT on a CPU, without padding and without the seconds that importing transformers takes."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -12,10 +12,13 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-from ..hardware import FrozenLinear
-from .batching import Tokens, Vectoriser, windows
-from .hub import model_folder
-from .int8 import Int8Linear
+from .batching import Vectoriser, Window, windows
+from .cache import Weights, cached_weights
+from .hardware import FrozenLinear
+from .hub import configuration, model_folder
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
 
 # These show int8 which channels are large. They are fixed, so no vector depends on another text.
 _EXAMPLES = (
@@ -28,31 +31,48 @@ _EXAMPLES = (
     "good",
     ".",
 )
+_POSITIONS = "max_position_embeddings"
 
 
 class Bert:
-    """Gives the mean of each row's last states. The rows lie end to end in one matrix."""
+    """Gives the tokens' last states. The windows lie end to end in one matrix."""
 
     def __init__(
-        self,
-        config: Mapping[str, Any],
-        weights: Mapping[str, Tensor],
-        tokenizer: Tokenizer,
-        precision: str,
+        self, config: Mapping[str, Any], weights: Mapping[str, Tensor], precision: str
     ) -> None:
         self.config, self.precision = config, precision
         dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
-        self.weights = {name: tensor.to(dtype) for name, tensor in weights.items()}
-        self.linears: dict[tuple[str, ...], Callable[[Tensor], Tensor]] = {}
-        examples = windows(tokenizer, _EXAMPLES, config["max_position_embeddings"])
-        self([own[0] for own in examples])  # this first pass prepares the linear layers
+        self.weights = {name.removeprefix("bert."): w.to(dtype) for name, w in weights.items()}
+        self.linears: dict[str, Callable[[Tensor], Tensor]] = {}
 
-    def __call__(self, rows: Sequence[Tokens]) -> Tensor:
+    def prepare(self, tokenizer: Tokenizer) -> None:
+        """A first pass, which lays out or rounds each linear layer as it comes to it."""
+        self([cut[0] for cut in windows(tokenizer, _EXAMPLES, self.config[_POSITIONS])])
+
+    def prepare_in_int8(self, tokenizer: Tokenizer, recipe: str) -> None:
+        """Rounding takes a second and reads every float32 weight, so its result is cached."""
+        from .int8 import Int8Linear  # numba is slow to import
+
+        parts = [field.name for field in fields(Int8Linear)]
+
+        def rounded() -> Weights:
+            self.prepare(tokenizer)
+            layers = self.linears.items()
+            return {f"{n}/{p}": getattr(layer, p).numpy() for n, layer in layers for p in parts}
+
+        stored = cached_weights(recipe, rounded)
+        self.linears = {
+            name: Int8Linear(*(torch.from_numpy(stored[f"{name}/{part}"]) for part in parts))
+            for name in {key.partition("/")[0] for key in stored}
+        }
+
+    def __call__(self, rows: Sequence[Window]) -> Tensor:
         lengths = [len(row) for row in rows]
+        ids, types = np.concatenate([r.ids for r in rows]), np.concatenate([r.types for r in rows])
         positions = np.concatenate([np.arange(length) for length in lengths])
         states = self._norm(
-            self.weights["embeddings.word_embeddings.weight"][np.concatenate(rows)]
-            + self.weights["embeddings.token_type_embeddings.weight"][0]
+            self.weights["embeddings.word_embeddings.weight"][ids]
+            + self.weights["embeddings.token_type_embeddings.weight"][types]
             + self.weights["embeddings.position_embeddings.weight"][positions],
             "embeddings",
         )
@@ -63,7 +83,7 @@ class Bert:
             states = self._add(states, attended, f"{layer}.attention.output")
             wide = self._linear(states, f"{layer}.intermediate.dense")
             states = self._add(states, torch.ops.aten.gelu_(wide), f"{layer}.output")
-        return torch.stack([own.mean(dim=0) for own in states.float().split(lengths)])
+        return states.float()
 
     def _attend(self, projected: Tensor, lengths: Sequence[int]) -> Tensor:
         """Neighbouring rows of one length form a batch that needs no mask."""
@@ -84,31 +104,37 @@ class Bert:
 
     def _linear(self, inputs: Tensor, *names: str) -> Tensor:
         """The named layers side by side."""
-        if names not in self.linears:
+        if names[0] not in self.linears:
             weight, bias = (
                 torch.cat([self.weights.pop(f"{name}.{part}") for name in names])
                 for part in ("weight", "bias")
             )
-            self.linears[names] = (
-                Int8Linear(weight, bias, inputs)
-                if self.precision == "int8"
-                else FrozenLinear(weight, bias)
-            )
-        return self.linears[names](inputs)
+            if self.precision == "int8":
+                from .int8 import Int8Linear
+
+                self.linears[names[0]] = Int8Linear.rounding(weight, bias, inputs)
+            else:
+                self.linears[names[0]] = FrozenLinear(weight, bias)
+        return self.linears[names[0]](inputs)
 
 
-def load(name: str, revision: str, precision: str) -> Vectoriser:
-    """One of `encoder.PLAIN_BERTS`, from its sentence-transformers files."""
-    folder = model_folder(name, revision)
-    config, options, modules = (
-        json.loads((folder / f"{file}.json").read_text(encoding="utf-8"))
-        for file in ("config", "sentence_bert_config", "modules")
-    )
+def load(encoder: "Encoder") -> Vectoriser:
+    """One of `encoder.PLAIN_BERTS`, from its files."""
+    folder, precision = model_folder(encoder.name, encoder.revision), encoder.usable_precision
+    config, modules = configuration(folder, "config"), configuration(folder, "modules")
+    window = configuration(folder, "sentence_bert_config").get("max_seq_length", config[_POSITIONS])
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    bert = Bert(config, load_file(folder / "model.safetensors"), tokenizer, precision)
-    normalised = modules[-1]["type"].endswith("Normalize")
+    tuned = {name: torch.from_numpy(weights) for name, weights in encoder.tuned.items()}
+    bert = Bert(config, load_file(folder / "model.safetensors") | tuned, precision)
+    if precision == "int8":
+        bert.prepare_in_int8(tokenizer, encoder.recipe)
+    else:
+        bert.prepare(tokenizer)
+    normalised = not tuned and any(module["type"].endswith("Normalize") for module in modules)
 
-    def forward(rows: Sequence[Tokens]) -> Tensor:
-        return functional.normalize(bert(rows)) if normalised else bert(rows)
+    def forward(rows: Sequence[Window]) -> Tensor:
+        states = bert(rows).split(list(map(len, rows)))
+        means = torch.stack([part.mean(dim=0) for part in states])
+        return functional.normalize(means) if normalised else means
 
-    return Vectoriser(forward, tokenizer, options["max_seq_length"], per_core=precision == "int8")
+    return Vectoriser(forward, tokenizer, window, encoder.prompt, per_core=precision == "int8")

@@ -1,137 +1,143 @@
-"""A frozen sentence encoder with its cache."""
+"""A frozen encoder: from texts to vectors, quickly and once."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from hashlib import sha256
-from inspect import getsource
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from ..storage import Stored
-from ..types import Document, Floats, per_document
-from .cache import Batches, cached
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..digests import code_digest
+from ..storage import stored
+from ..types import Document, Floats, inputs_of
+from . import hardware, hub
+from .batching import windows
+from .cache import Weights, cached, checksum
 
 # BERT with mean pooling, and checked to keep a cosine of 0.999 in int8. These run in `bert.py`.
 PLAIN_BERTS = (
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
     "intfloat/e5-base-v2",
     "intfloat/e5-small-v2",
     "sentence-transformers/all-MiniLM-L6-v2",
     "sentence-transformers/bert-base-nli-mean-tokens",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 )
+_MOST_LOADED = 4
+_loaded: dict[str, Any] = {}  # networks by recipe, the latest used last
 
 
-@dataclass(frozen=True, eq=False)
-class Encoder(Stored):
+@stored
+@dataclass(frozen=True, eq=False, repr=False)
+class Encoder:
     name: str
     revision: str
     precision: str
+    prompt: str = ""
     mean: Floats | None = None
     deviation: Floats | None = None
+    tuned: Weights = field(default_factory=dict)  # fine-tuned weights, in place of the model's
 
     @classmethod
     def named(cls, name: str) -> Self:
         """A sentence-transformers model by name or folder, in this machine's fast precision."""
-        from .hub import revision_of
-
         name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        return cls(name, revision_of(name), _fast_precision(name))
+        return cls(name, hub.revision_of(name), _precisions(name)[0], hub.prompt_of(name))
 
-    @property
-    def prefix(self) -> str:
-        """E5 models were trained with this before every text."""
-        return "query: " if re.search(r"\be5\b", Path(self.name).name) else ""
-
-    @property
-    def description(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.name} at {self.revision} in {self.precision}"
 
-    @property
-    def usable_precision(self) -> str:
-        """A run may be opened on a machine without the hardware that it was made on."""
-        return self.precision if self.precision == _fast_precision(self.name) else "float32"
-
-    @property
-    def arithmetic(self) -> str:
-        """For cache keys: the precision in use and, in int8, the code that decides the rounding."""
-        return _int8_recipe() if self.usable_precision == "int8" else self.usable_precision
-
-    def window(self) -> int | None:
-        """The most tokens that the model reads at once."""
-        return self._model().window
-
-    def count_beyond_window(self, texts: Sequence[str]) -> int:
-        from .batching import windows
-
-        model = self._model()
-        if model.window is None:
-            return 0
-        long = [self.prefix + text for text in texts if len(text) > model.window / 2]
-        return sum(len(own) > 1 for own in windows(model.tokenizer, long, model.window))
-
-    def encode(self, texts: Sequence[str]) -> Floats:
+    def encode(self, texts: Sequence[str]) -> Tensor:
         """A row for each text. Each text is read alone, so no vector depends on another text."""
-        vectors = cached(f"{self.revision} {self.arithmetic} {self.prefix}", texts, self._compute)
+        if not texts:
+            return torch.zeros(0, self.width)
+        vectors = np.stack(cached(self.recipe, texts, lambda new: self._network().vectors(new)))
         if self.mean is not None and self.deviation is not None:
             vectors -= self.mean
             vectors /= self.deviation
-        return vectors
+        return torch.from_numpy(vectors)
+
+    def vectors(self, documents: Sequence[Document]) -> list[Tensor]:
+        """For each document, a row for each unit."""
+        return list(self.encode(inputs_of(documents)).split(list(map(len, documents))))
 
     def standardised(self, documents: Sequence[Document]) -> Self:
         """The encoder whose vectors have mean 0 and deviation 1 over these documents' units.
 
         Encoders differ twentyfold in scale. Standardised, one learning rate suits them all.
         """
-        raw = replace(self, mean=None, deviation=None)
-        vectors = raw.encode([text for document in documents for text in document.unit_texts])
+        vectors = replace(self, mean=None, deviation=None).encode(inputs_of(documents)).numpy()
         deviation = vectors.std(axis=0)
         floor = deviation.mean() / 10 + 1e-9  # a nearly constant dimension holds only noise
         return replace(self, mean=vectors.mean(axis=0), deviation=deviation.clip(min=floor))
 
-    def dimension(self, documents: Sequence[Document]) -> int:
-        return self.vectors(documents[:1])[0].shape[1]
+    @cached_property
+    def width(self) -> int:
+        return len(self.mean) if self.mean is not None else self.encode(["."]).shape[1]
 
-    def vectors(self, documents: Sequence[Document]) -> list[Floats]:
-        """For each document, a row for each unit."""
-        texts = [text for document in documents for text in document.unit_texts]
-        return per_document(self.encode(texts), documents)
+    @property
+    def window(self) -> int | None:
+        """The most tokens that the model reads at once."""
+        return self._network().window
 
-    def _compute(self, texts: list[str]) -> Batches:
-        return self._model().batches(texts, self.prefix)
+    def count_beyond_window(self, texts: Sequence[str]) -> int:
+        if self.window is None:
+            return 0
+        long = [text for text in texts if len(text) > self.window / 2]
+        cut = windows(self._network().tokenizer, long, self.window, self.prompt)
+        return sum(len(text_windows) > 1 for text_windows in cut)
 
-    def _model(self) -> Any:
-        return _frozen(self.name, self.revision, self.usable_precision)
+    @property
+    def usable_precision(self) -> str:
+        """A run may be opened on a machine without the hardware that it was made on."""
+        return self.precision if self.precision in _precisions(self.name) else "float32"
+
+    @cached_property
+    def recipe(self) -> str:
+        """All that decides a text's vector, before it is standardised."""
+        model = f"{self.revision} {checksum(self.tuned)} {self.prompt!r}"
+        arithmetic = f"{self.usable_precision} {hardware.has_vnni()}"
+        return f"{model} {arithmetic} {_code(_runs_plain(self.name))}"
+
+    def _network(self) -> Any:
+        network = _loaded.pop(self.recipe, None) or _load(self)
+        _loaded[self.recipe] = network
+        if len(_loaded) > _MOST_LOADED:
+            del _loaded[next(iter(_loaded))]
+        return network
 
 
 def _runs_plain(name: str) -> bool:
-    from ..hardware import device
-
-    return name in PLAIN_BERTS and device().type == "cpu"
+    return name in PLAIN_BERTS and hardware.device().type == "cpu"
 
 
-def _fast_precision(name: str) -> str:
-    from ..hardware import fast_dtype, prefers_int8
-
-    if _runs_plain(name) and prefers_int8():
-        return "int8"
-    return str(fast_dtype()).removeprefix("torch.")
+def _precisions(name: str) -> list[str]:
+    """What this machine is fast at for this model, the fastest first."""
+    floats = str(hardware.fast_dtype()).removeprefix("torch.")
+    return ["int8", floats] if _runs_plain(name) and hardware.prefers_int8() else [floats]
 
 
 @cache
-def _int8_recipe() -> str:
-    from . import bert, int8
+def _code(plain: bool) -> str:
+    files = ["batching", "hardware", *(["bert", "int8"] if plain else ["backend"])]
+    packages = [
+        "torch",
+        "tokenizers",
+        *([] if plain else ["transformers", "sentence-transformers"]),
+    ]
+    sources = [Path(__file__).with_stem(name).read_text(encoding="utf-8") for name in files]
+    return " ".join([code_digest(*sources), *map(version, packages)])
 
-    return sha256((getsource(bert) + getsource(int8)).encode()).hexdigest()
 
-
-@lru_cache(maxsize=2)
-def _frozen(name: str, revision: str, precision: str) -> Any:
-    if _runs_plain(name):
+def _load(encoder: Encoder) -> Any:
+    if _runs_plain(encoder.name):
         from . import bert
 
-        return bert.load(name, revision, precision)
+        return bert.load(encoder)
     from . import backend
 
-    return backend.load(name, revision, precision)
+    return backend.load(encoder)

@@ -1,17 +1,22 @@
-"""A linear layer in 8-bit integers, which a processor with VNNI multiplies four times as fast."""
+"""A linear layer in 8-bit integers, which a processor multiplies two to four times as fast."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numba
 import numpy as np
 import torch
 from torch import Tensor
 
+from .hardware import has_vnni
+
 _EXACT_CHANNELS = 30
 
 
+@dataclass(frozen=True)
 class Int8Linear:
     """A frozen linear layer with a scale for each token and one for each output.
 
@@ -20,23 +25,48 @@ class Int8Linear:
     share their size with their weights (SmoothQuant, Xiao et al. 2023). Nothing is clipped.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, examples: Tensor) -> None:
+    exact: Tensor  # the channels that stay in float32
+    smoothing: Tensor
+    scales: Tensor
+    rounded: Tensor
+    rest: Tensor  # in float32: the exact channels, each token's offset, and the bias
+
+    @classmethod
+    def rounding(cls, weight: Tensor, bias: Tensor, examples: Tensor) -> Self:
         sizes, weight_sizes = examples.abs().amax(dim=0), weight.abs().amax(dim=0)
         sizes = sizes.clamp(min=sizes.median() + 1e-9)  # it may be quiet in the examples only
-        self.exact = (sizes * weight_sizes).topk(min(_EXACT_CHANNELS, len(sizes) // 2)).indices
-        self.smoothing = (weight_sizes / sizes).sqrt().index_fill(0, self.exact, 0)
-        smoothed = weight * torch.where(self.smoothing > 0, 1 / self.smoothing, 0)
-        self.scales = smoothed.abs().amax(dim=1).clamp(min=1e-12) / 127
-        rounded = smoothed.div_(self.scales[:, None]).round_()
-        self.rounded = rounded.to(torch.int8).T
-        # One small float32 product adds the exact channels, each token's offset and the bias.
-        self.rest = torch.vstack([weight[:, self.exact].T, rounded.sum(dim=1) * self.scales, bias])
+        exact = (sizes * weight_sizes).topk(min(_EXACT_CHANNELS, len(sizes) // 2)).indices
+        smoothing = (weight_sizes / sizes).sqrt().index_fill(0, exact, 0)
+        smoothed = weight * torch.where(smoothing > 0, 1 / smoothing, 0)
+        largest = smoothed.abs().amax(dim=1)
+        if not has_vnni():  # neighbouring products are then added in 16 bits, and must fit
+            pairs = smoothed[:, 0:-1:2] + smoothed[:, 1::2]
+            largest = torch.maximum(largest, pairs.abs().amax(dim=1))
+        scales = largest.clamp(min=1e-12) / 127
+        rounded = smoothed.div_(scales[:, None]).round_()
+        rest = torch.vstack([weight[:, exact].T, rounded.sum(dim=1) * scales, bias])
+        return cls(exact, smoothing, scales, rounded.to(torch.int8), rest)
 
     def __call__(self, inputs: Tensor) -> Tensor:
         levels, steps, rest = _rounded(inputs.numpy(), self.smoothing.numpy(), self.exact.numpy())
-        sums = torch._int_mm(torch.from_numpy(levels), self.rounded)
-        outputs = torch.from_numpy(_rescaled(sums.numpy(), steps, self.scales.numpy()))
+        outputs = self.product(torch.from_numpy(levels), steps)
         return outputs.addmm_(torch.from_numpy(rest), self.rest)
+
+    def product(self, levels: Tensor, steps: np.ndarray) -> Tensor:
+        if has_vnni():
+            sums = torch._int_mm(levels, self.rounded.T)
+            return torch.from_numpy(_rescaled(sums.numpy(), steps, self.scales.numpy()))
+        offsets = torch.zeros(len(self.scales), dtype=torch.long)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            *(levels, 1.0, 0),  # the inputs, their scale and their offset
+            *(self._packed, self.scales, offsets),
+            *(None, 1.0, 0, torch.float32, "none", [], ""),  # no bias, and plain floats
+        )
+        return outputs.mul_(torch.from_numpy(steps)[:, None])
+
+    @cached_property
+    def _packed(self) -> Tensor:
+        return torch.ops.onednn.qlinear_prepack(self.rounded, [1024, self.rounded.shape[1]])
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -51,7 +51,7 @@ def graded_agreement(explanation: Explanation) -> dict[str, float]:
     selected. Each side is scaled so that its highest grade is 1.
     """
     document = explanation.document
-    human = document.marked_share()
+    human = document.share_within(document.spans or ())
     if not human.any():
         return {"auprc": nan, "weighted_jaccard": nan}
     machine = explanation.scores.clip(min=0) * document.mask(explanation.selected)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
 
-from ..types import Explanation, Floats
+from ..types import Floats
 
 _PUBLISHED_NAMES = {"positive": "pos", "negative": "neg"}
 
@@ -40,21 +40,3 @@ def calibration_error(confidence: Floats, correct: np.ndarray, bins: int = 10) -
     """The gap between confidence and accuracy in equal-width bins, weighted by their documents."""
     membership = np.minimum((confidence * bins).astype(int), bins - 1)
     return float(np.abs(np.bincount(membership, confidence - correct)).sum() / len(confidence))
-
-
-def search_metrics(explanations: Sequence[Explanation], slots: int) -> dict[str, float]:
-    """A selector as a classifier of sentences. Accuracy counts padding, as the thesis's does."""
-    known = [each for each in explanations if each.document.spans is not None]
-    marked = np.concatenate([each.document.marked_share() > 0 for each in known])
-    selected = np.concatenate([each.document.mask(each.selected) for each in known])
-    precision, recall, f1, _ = precision_recall_fscore_support(
-        marked, selected, average="binary", zero_division=0
-    )
-    total = sum(max(slots, len(each.document)) for each in known)
-    return {
-        "search_accuracy": 1 - (marked != selected).sum() / total,
-        "search_accuracy_of_nothing": 1 - marked.sum() / total,
-        "search_precision": precision,
-        "search_recall": recall,
-        "search_f1": f1,
-    }

@@ -58,14 +58,14 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     tables = []
     for (system, seed, split), rows in scores.groupby(["system", "seed", "split"], sort=False):
         subsets = {"all": rows, "correct": rows[rows.correct], "incorrect": rows[~rows.correct]}
-        subsets |= {f"class {label}": own for label, own in rows.groupby("label")}
-        for subset, own in subsets.items():
-            values = own.drop(columns=[*_KEYS, "n_rationales"]).mean().to_dict()
-            values |= {"n_documents": len(own), "n_rationales_mean": own.n_rationales.mean()}
+        subsets |= {f"class {label}": part for label, part in rows.groupby("label")}
+        for subset, part in subsets.items():
+            values = part.drop(columns=[*_KEYS, "n_rationales"]).mean().to_dict()
+            values |= {"n_documents": len(part), "n_rationales_mean": part.n_rationales.mean()}
             if subset == "all":
-                values |= count_statistics(own.n_rationales)
+                values |= count_statistics(part.n_rationales)
             if subset not in ("correct", "incorrect"):
-                values["accuracy"] = own.correct.mean()
+                values["accuracy"] = part.correct.mean()
             tables.append(tidy(values, system, seed, split, subset))
     return pd.concat(tables, ignore_index=True)
 

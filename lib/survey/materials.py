@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import InputError
-from ..run import Run
+from ..run.finished import Run
 from .design import Materials
 
 SYSTEMS = ("FE-fixed", "LOO", "BNRats", "RS", "EvidenceNet")

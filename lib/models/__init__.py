@@ -1,1 +1,0 @@
-"""The classifiers and the systems that explain them, one to a file."""

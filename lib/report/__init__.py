@@ -1,1 +1,0 @@
-"""Run the notebooks and build the pages."""
