@@ -4,8 +4,9 @@ ENVIRONMENT := $(if $(filter-out base,$(CONDA_DEFAULT_ENV)),$(CONDA_PREFIX),.ven
 BIN := $(ENVIRONMENT)/bin
 READY := $(ENVIRONMENT)/.ready-$(firstword $(shell pwd | cksum))
 BACKENDS := $(ENVIRONMENT)/backends
+RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: report test lint lab bench results lock clean
+.PHONY: report test lint lab bench results lock clean environment
 
 report: $(READY) ## movies, then sst; or STUDY=sample, STUDY=my.toml, STUDY=my.csv
 	@$(BIN)/rationales report $(if $(STUDY),"$(STUDY)")
@@ -16,11 +17,12 @@ test: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python tests/export_definitions.py .mypy_cache/definitions
+	$(BIN)/mypy lib .mypy_cache/definitions
 	$(BIN)/nbstripout --verify --keep-id notebooks/*.ipynb
 
-lab: $(READY)
-	$(BIN)/jupyter lab notebooks
+lab: $(READY) ## started here, so that links to docs and reports work
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
 bench: $(READY) $(if $(filter encoding,$(or $(ROWS),encoding)),$(BACKENDS)/bin/installed)
 	$(BIN)/python -m bench $(ROWS)
@@ -35,10 +37,19 @@ clean: ## the built-in studies' runs; never surveys, data or cached vectors
 	rm -rf reports/movies reports/sst reports/sample reports/.last-run
 
 $(READY): pyproject.toml constraints.txt
-	@test -x $(BIN)/python || $(PYTHON) -m venv $(ENVIRONMENT)
+	@$(BIN)/python -c "import pip; $(RECENT)" 2>/dev/null || $(MAKE) --no-print-directory environment
 	@echo "Installing the packages into $(ENVIRONMENT). The first time this takes a few minutes."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	@touch $@
+
+# A new .venv, also in place of one that an earlier try left broken.
+environment:
+	@test "$(ENVIRONMENT)" = .venv || { echo "The active conda environment needs pip and Python \
+	3.11 or later. Make one with: conda env create -f environment.yml" >&2; exit 1; }
+	@$(PYTHON) -c "$(RECENT)" || { echo "This needs Python 3.11 or later, which $(PYTHON) is not. \
+	Install one and name it, as in: make report PYTHON=python3.11" >&2; exit 1; }
+	@$(PYTHON) -m venv --clear .venv || { rm -rf .venv; echo "$(PYTHON) could not make a virtual \
+	environment. On Debian or Ubuntu, install python3-venv and try again." >&2; exit 1; }
 
 # ONNX and OpenVINO need an older transformers. Where they do not install, bench leaves them out.
 $(BACKENDS)/bin/installed: bench/backends.txt | $(READY)

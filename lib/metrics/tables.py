@@ -79,7 +79,7 @@ def count_statistics(counts: pd.Series) -> dict[str, float]:
 def classification_metrics(models: Iterable[Any], documents: Sequence[Any]) -> pd.DataFrame:
     tables = []
     for model in models:
-        probabilities, targets = model.predict(documents), model.targets(documents)
+        probabilities, targets = model.predict(documents), model.targets(documents).numpy()
         values = classification(probabilities, targets)
         values |= by_class(probabilities, targets, model.classes)
         tables.append(tidy(values, model.name, model.seed, documents[0].split))

@@ -22,6 +22,7 @@ from .finished import Run
 from .inputs import NotedRun, matching, stored_metrics
 from .layout import MANIFEST, RECORD
 from .outputs import Outputs, latest
+from .privacy import hide_outputs_from_git
 
 GENERATED = (
     "This page uses the sample corpus. Its reviews and their rationales are generated, "
@@ -137,6 +138,7 @@ def open_run(notebook: str, settings: dict[str, Any] | None = None) -> NotebookR
     if output := os.environ.get("RATIONALES_OUTPUT"):
         run = NotebookRun(notebook, Path(os.environ["RATIONALES_RUN"]), Path(output))
     else:
+        hide_outputs_from_git()
         settings = {} if settings is None else settings
         run = NotebookRun(notebook, by_hand.chosen_run(settings.get("study", "")), None)
         say(f"Reading {run.folder}, with its first seed. Nothing here changes the report.")

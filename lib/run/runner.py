@@ -16,6 +16,7 @@ from . import layout
 from .freshness import Ledger
 from .notebooks import Notebook, find_notebooks
 from .placement import claim_survey, identity
+from .privacy import hide_outputs_from_git
 from .publish import publish
 from .study import Study
 
@@ -36,6 +37,7 @@ def build_report(study: Study, folder: Path) -> list[str]:
         "defaults": {notebook.lesson: notebook.defaults for notebook in notebooks},
     }
     folder.mkdir(parents=True, exist_ok=True)
+    hide_outputs_from_git()
     try:
         with FileLock(folder / ".lock", blocking=False):
             layout.begin(folder, manifest)
