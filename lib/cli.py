@@ -175,20 +175,21 @@ def survey(
     """Write the user study's forms and their answer key."""
     from .run.finished import Run
     from .survey.design import Plan, design
-    from .survey.forms import consent_text, issue
+    from .survey.forms import issue, prepare
     from .survey.materials import gather
+    from .survey.wording import drafts, settled
 
     finished = Run(run)
     folder = finished.survey_folder
     plan = Plan(participants=participants, annotate=annotate, seed=seed)
-    key = design(gather(finished, system or ()), plan, consent_text(folder))
+    prepare(folder)
+    wording = settled(folder, drafts(finished))
+    key = design(gather(finished, system or ()), plan, wording)
     batch, new = issue(key, folder)
     print(
         f"{'Wrote' if new else 'Already issued, and left as they are:'} {len(key.forms)} forms. "
         f"Give one to each participant:\n  {batch / 'forms'}\n"
         f"Keep the key to yourself:\n  {batch / 'key.json'}\n"
-        f"To change the consent text, edit this file and run this command again:\n"
-        f"  {folder / 'consent.txt'}\n"
         f"Put returned files here, then run the report again:\n  {folder / 'answers'}"
     )
 

@@ -53,8 +53,9 @@ def fit(
 
 def _on_tune(model: Any, tune: Sequence[Document]) -> dict[str, float]:
     scores = classification(model.predict(tune), model.targets(tune).numpy())
-    results = {"tune accuracy": scores["accuracy"], "tune loss": scores["loss"]}
     marked = [document for document in tune if document.spans]
+    results = {"tune accuracy": scores["accuracy"], "tune loss": scores["loss"]}
+    results |= {"documents": len(tune), "marked": len(marked)}
     if marked and hasattr(model, "explain"):
         overlaps = [agreement(e.selected, e.document.rationale) for e in model.explain(marked)]
         results["tune Jaccard index"] = float(pd.DataFrame(overlaps).jaccard.mean())

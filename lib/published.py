@@ -6,6 +6,7 @@ import pandas as pd
 
 from .display.prose import digits_for, number, over_seeds
 from .folders import resource
+from .metrics.tables import count_behind
 
 QUOTED = "(quoted)"
 _EXPLAINED_BY = {"LinearSVC": "FE", "SimpleNet": "LOO"}
@@ -44,11 +45,19 @@ def beside(
             rows[f"{system} {QUOTED}"] = pd.Series(
                 {m: number(v, digits_for(m)) for m, v in theirs.loc[system].dropna().items()}
             )
-    return pd.DataFrame(rows, index=ours.columns).T.fillna("–").rename(columns=_heading)
+    table = pd.DataFrame(rows, index=ours.columns).T.fillna("–")
+    counts = metrics[(metrics.split == split) & (metrics.subset == subset)]
+    return table.rename(columns=lambda metric: _heading(metric, counts))
 
 
-def _heading(metric: str) -> str:
-    return metric.replace("n_rationales", "selected,").replace("_", " ").removeprefix("n ")
+def _heading(metric: str, rows: pd.DataFrame) -> str:
+    """With the number of documents that our figures in this column rest on."""
+    name = metric.replace("n_rationales", "selected,").replace("_", " ").removeprefix("n ")
+    measured = rows.system.isin(rows.system[rows.metric == metric])
+    counts = rows.value[measured & (rows.metric == count_behind(metric))]
+    if counts.empty or metric == "n_documents":
+        return name
+    return f"{name} (n={'–'.join(f'{n:,.0f}' for n in sorted({counts.min(), counts.max()}))})"
 
 
 def class_table(metrics: pd.DataFrame, tables: Sequence[str | int]) -> pd.DataFrame:
@@ -64,7 +73,8 @@ def beside_lecture(metrics: pd.DataFrame, corpus: str) -> pd.DataFrame:
     """Test accuracy with its range over seeds and, on the lecture's corpora, what it prints."""
     rows = metrics.query("split == 'test' and subset == 'all' and metric == 'accuracy'")
     ours = rows.groupby("system", sort=False).value.agg(["mean", "min", "max"])
-    table = pd.DataFrame({"accuracy (range)": _with_range(ours, 3)})
+    heading = _heading("accuracy", metrics.query("split == 'test' and subset == 'all'"))
+    table = pd.DataFrame({f"{heading}, and its range": _with_range(ours, 3)})
     if name := {"movies": "Movies", "sst": "SST"}.get(corpus):
         theirs = quoted("performance", split="unstated", subset=name)
         printed = theirs[["score", "score_min", "score_max"]].dropna()

@@ -99,7 +99,7 @@ class Explanation:
 
     document: Document
     system: str
-    prediction: str
+    prediction: str | None  # None if the system abstains
     probability: float
     scores: Floats  # higher: more support for the prediction
     selected: tuple[int, ...]
@@ -114,7 +114,7 @@ class Explanation:
             "system": self.system,
             "seed": self.seed,
             "prediction": self.prediction,
-            "probability": round(self.probability, 6),
+            "probability": None if self.prediction is None else round(self.probability, 6),
             "rationale": self._quote(self.selected),
         }
         if self.against is not None:

@@ -55,6 +55,19 @@ def corpus_path(corpus: str) -> Path | None:
     return None if corpus == "sample" else known.get(corpus, Path(corpus))
 
 
+def traits(settings: CorpusSettings, documents: Sequence[Document]) -> list[str]:
+    """What holds for this corpus. A page has a cell tagged `if-TRAIT` only if the trait does."""
+    marked_in = {document.split for document in documents if document.spans}
+    found = {
+        "sentences": settings.unit == "sentence",
+        "thesis": settings.corpus == "movies" and settings.unit == "sentence",
+        "sst": settings.corpus == "sst",
+        "marks": bool(marked_in),
+        "annotated": marked_in >= {"train", "tune", "test"},
+    }
+    return [trait for trait, holds in found.items() if holds]
+
+
 def _user_corpus(settings: CorpusSettings) -> Corpus:
     path = Path(settings.corpus)
     _check_size(path)

@@ -1,6 +1,7 @@
 """A page for browsing documents with every system's highlights. It works offline."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..types import Explanation
 from .colours import colour
@@ -8,28 +9,32 @@ from .highlights import template
 
 
 def explorer_html(explained: Mapping[str, Sequence[Explanation]], generated: bool) -> str:
-    documents = [
-        {
-            "id": own[0].document.id,
-            "label": own[0].document.label,
-            "units": own[0].document.unit_texts,
-            "human": None
-            if own[0].document.spans is None
-            else sorted(own[0].document.rationale or ()),
-            "systems": [
-                {
-                    "prediction": each.prediction,
-                    "probability": round(each.probability, 3),
-                    "scores": [float(f"{score:.4g}") for score in each.scores],
-                    "selected": each.selected,
-                    "against": each.against or (),
-                }
-                for each in own
-            ],
-        }
-        for own in zip(*explained.values(), strict=True)
-    ]
+    documents = list(map(_entry, zip(*explained.values(), strict=True)))
     systems = [{"name": name, "colour": colour(name)} for name in explained]
     return template("display/templates/explorer.html").render(
-        data={"systems": systems, "documents": documents}, generated=generated
+        data={"systems": systems, "documents": documents},
+        generated=generated,
+        annotated=any(document["human"] for document in documents),
     )
+
+
+def _entry(explanations: Sequence[Explanation]) -> dict[str, Any]:
+    document = explanations[0].document
+    ends = [0, *(end for _, end in document.units)]
+    return {
+        "id": document.id,
+        "label": document.label,
+        "units": document.unit_texts,
+        "gaps": [document.text[a:b] for a, (b, _) in zip(ends, document.units, strict=False)],
+        "human": None if document.rationale is None else sorted(document.rationale),
+        "systems": [
+            {
+                "prediction": each.prediction,
+                "probability": None if each.prediction is None else round(each.probability, 3),
+                "scores": [float(f"{score:.4g}") for score in each.scores],
+                "selected": each.selected,
+                "against": each.against or (),
+            }
+            for each in explanations
+        ],
+    }

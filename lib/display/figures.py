@@ -17,6 +17,7 @@ import seaborn as sns
 from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from .colours import colour, palette
 from .prose import caption_html
@@ -64,6 +65,13 @@ def drawing(
     display(HTML(tag + caption_html(caption)))
 
 
+def class_labels(classes: Sequence[str]) -> dict[str, str]:
+    """For a figure: the names or, if one is too long or lacks glyphs in the font, numbers."""
+    glyphs = get_font(findfont(FontProperties())).get_charmap()
+    fit = all(len(name) <= 16 and all(ord(c) in glyphs for c in name) for name in classes)
+    return {name: name if fit else f"class {n}" for n, name in enumerate(classes, start=1)}
+
+
 def diagram(axes: Axes, system: str, steps: Sequence[str], learnt: Sequence[int] = ()) -> None:
     """Boxes and arrows. The `learnt` steps are filled with the system's colour."""
     axes.set(xlim=(-0.5, len(steps) - 0.5), ylim=(-1, 1))
@@ -94,6 +102,9 @@ def training_curves(axes: Sequence[Axes], models: Sequence[Any]) -> None:
             legend=axis is axes[0],
             ax=axis,
         )
+        if measure.startswith("tune"):
+            count = curves["marked" if measure == third else "documents"].max()
+            axis.set_ylabel(f"{measure} (n={count:,})")
         axis.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
 

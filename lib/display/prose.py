@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 
-from ..metrics.significance import seed_margin
+from ..metrics.significance import holm, paired_permutation, seed_margin
+from ..metrics.tables import SHARED, by_document
 from ..types import Document, Explanation
 from .highlights import comparison_html
 
@@ -23,7 +24,8 @@ def say(*sentences: str, notice: bool = False) -> None:
 
 def show(table: pd.DataFrame, caption: str = "", wordy: bool = False) -> None:
     """A whole table, to three decimals, less its empty columns. A `wordy` one wraps its cells."""
-    display(HTML(caption_html(caption) + _table_html(table, wordy)))
+    note = caption_html(footnote(table)) if footnote(table) else ""
+    display(HTML(caption_html(caption) + _table_html(table, wordy) + note))
 
 
 def answer(*sentences: str, table: pd.DataFrame | None = None) -> None:
@@ -72,6 +74,21 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:z,.{digits}f}"
 
 
+def leader(scores: pd.DataFrame, measure: str, systems: Sequence[str]) -> str:
+    """Which system has the highest mean, and which others it cannot be told from."""
+    table = by_document(scores, measure)[list(systems)].dropna(how="all")
+    first, *others = table.mean().sort_values(ascending=False).index
+    p = holm([paired_permutation(table[first], table[other]) for other in others])
+    level = [other for other, value in zip(others, p, strict=True) if value >= 0.05]
+    name = {"jaccard": "Jaccard index"}.get(measure, measure.replace("_", " "))
+    found = f"On {len(table):,} test documents, {first} has the highest {name}"
+    found += f" ({table[first].mean():.3f})"
+    if not level:
+        return f"{found}, and a paired test puts it ahead of every other."
+    rest = "any other" if level == others else ", ".join(level)
+    return f"{found}, but a paired test cannot tell it from {rest}."
+
+
 def digits_for(metric: str) -> int:
     """Counts need one decimal, and shares three."""
     return 1 if metric.startswith("n_") else 3
@@ -95,4 +112,14 @@ def over_seeds(
         for name in names
         if len(found := rows[rows.metric == name])
     }
-    return pd.DataFrame(columns, index=rows.system.unique()).fillna("–")
+    table = pd.DataFrame(columns, index=rows.system.unique()).fillna("–")
+    shared = table.index.isin(metrics.system[metrics.metric == SHARED])
+    table[shared] = table[shared].replace(r"(± .*)", r"\1†", regex=True)
+    return table
+
+
+def footnote(table: pd.DataFrame) -> str:
+    """What the mark that `over_seeds` may have left means."""
+    marked = table.map(lambda cell: isinstance(cell, str) and "±" in cell and cell.endswith("†"))
+    note = "† These seeds share one fine-tuned transformer, so the interval is too narrow."
+    return note if marked.any(axis=None) else ""

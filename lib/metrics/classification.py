@@ -10,9 +10,14 @@ from ..types import Floats
 _PUBLISHED_NAMES = {"positive": "pos", "negative": "neg"}
 
 
+def decided(probabilities: Floats) -> np.ndarray:
+    """Each row's class, or -1 where all classes tie: that is how a model abstains."""
+    return np.where(np.ptp(probabilities, axis=-1) > 0, probabilities.argmax(axis=-1), -1)
+
+
 def classification(probabilities: Floats, targets: np.ndarray) -> dict[str, float]:
     """Accuracy (higher is better), cross-entropy loss and calibration error (lower is better)."""
-    correct = probabilities.argmax(axis=1) == targets
+    correct = decided(probabilities) == targets
     of_label = probabilities[np.arange(len(targets)), targets]
     return {
         "accuracy": float(correct.mean()),
@@ -26,7 +31,7 @@ def by_class(
 ) -> dict[str, float]:
     """Precision, recall and F1 for each class, and macro-F1, in which every class counts alike."""
     precision, recall, f1, support = precision_recall_fscore_support(
-        targets, probabilities.argmax(axis=1), labels=range(len(classes)), zero_division=0
+        targets, decided(probabilities), labels=range(len(classes)), zero_division=0
     )
     names = [_PUBLISHED_NAMES.get(label, label) for label in classes]
     names = names if len(set(names)) == len(names) else list(classes)

@@ -15,6 +15,7 @@ from .significance import document_interval
 COLUMNS = ["system", "split", "subset", "metric", "seed", "value"]
 HEADLINE = ["accuracy", "jaccard", "completeness", "incompleteness", "lao", "n_rationales_mean"]
 SIZES = [f"n_rationales_{name}" for name in ("mean", "median", "mode", "min", "max")]
+SHARED = "seeds_share_a_transformer"  # recorded as 1 for a system whose seeds are not independent
 _MAIN = ["FE", "LOO", "BNAll", "BNRats", "RS", "Lei-topk", "Bastings-topk", "FRESH-attention-topk"]
 _KEYS = ["system", "seed", "split", "id", "label", "prediction", "correct", "probability"]
 
@@ -62,6 +63,8 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
         for subset, part in subsets.items():
             values = part.drop(columns=[*_KEYS, "n_rationales"]).mean().to_dict()
             values |= {"n_documents": len(part), "n_rationales_mean": part.n_rationales.mean()}
+            values |= {"n_annotated": part.jaccard.count()}
+            values |= {"n_deleted_from": part.flip_rate.count()} if "flip_rate" in part else {}
             if subset == "all":
                 values |= count_statistics(part.n_rationales)
             if subset not in ("correct", "incorrect"):
@@ -81,9 +84,26 @@ def classification_metrics(models: Iterable[Any], documents: Sequence[Any]) -> p
     for model in models:
         probabilities, targets = model.predict(documents), model.targets(documents).numpy()
         values = classification(probabilities, targets)
-        values |= by_class(probabilities, targets, model.classes)
+        values |= by_class(probabilities, targets, model.classes) | {"n_documents": len(documents)}
         tables.append(tidy(values, model.name, model.seed, documents[0].split))
     return pd.concat(tables, ignore_index=True)
+
+
+def count_behind(measure: str) -> str:
+    """The metric that says how many documents a measure is taken on."""
+    if measure.endswith(("_area", "_gap")):
+        return "n_traced"
+    if measure.startswith(("lao", "sufficiency", "flip_rate", "judged")):
+        return "n_deleted_from"
+    of_agreement = (
+        "jaccard",
+        "completeness",
+        "incompleteness",
+        "auprc",
+        "weighted_jaccard",
+        "search",
+    )
+    return "n_annotated" if measure.startswith(of_agreement) else "n_documents"
 
 
 def means(metrics: pd.DataFrame, split: str = "test", subset: str = "all") -> pd.DataFrame:
@@ -101,8 +121,8 @@ def by_document(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
 def intervals(scores: pd.DataFrame, measure: str, systems: Sequence[str]) -> pd.DataFrame:
     """Each system's mean, with its 95% interval over documents."""
     table = by_document(scores, measure)
-    rows = [(table[name].mean(), *document_interval(table[name])) for name in systems]
-    return pd.DataFrame(rows, list(systems), ["value", "low", "high"])
+    rows = [(table[s].mean(), *document_interval(table[s]), table[s].count()) for s in systems]
+    return pd.DataFrame(rows, list(systems), ["value", "low", "high", "documents"])
 
 
 def main_systems(names: Sequence[str]) -> list[str]:

@@ -33,7 +33,10 @@ def evaluate(run: NotebookRun, systems: Iterable[Any], deletions: int = 400) -> 
             table = document_scores(explanations[: len(test)]).join(faithful.set_axis(positions))
             scores[system.name].append(table)
             measures = classification_metrics([system], test)
-            tables += [summarise(table), measures[measures.metric != "accuracy"]]
+            tables += [
+                summarise(table),
+                measures[~measures.metric.isin(["accuracy", "n_documents"])],
+            ]
             bar.update()
     for name, by_seed in scores.items():
         run.save.table(f"scores/{name}", pd.concat(by_seed, ignore_index=True))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .. import lessons
 from ..folders import PACKAGE, from_checkout, resources_used
+from ..training import Training
 from .finished import Run
 from .layout import runs_before
 
@@ -45,8 +46,9 @@ class NotedRun(Run):
         return pd.concat(map(_table, self.files(f"{name}.json")), ignore_index=True)
 
     def training(self, name: str) -> dict[str, Any]:
-        """The settings that a stored model was trained with."""
-        return json.loads(self.file(f"training/{name}.json").read_text(encoding="utf-8"))
+        """The arguments that a stored model was trained with."""
+        kept = json.loads(self.file(f"training/{name}.json").read_text(encoding="utf-8"))
+        return {key: Training(**v) if key == "training" else v for key, v in kept.items()}
 
     def inputs(self) -> list[str]:
         """All that the notebook's output depends on so far."""

@@ -25,7 +25,9 @@ def _inline(writer: Any, node: nodes.math) -> None:
 
 
 def _block(writer: Any, node: nodes.math_block) -> None:
-    writer.body.append(f'<div class="formula">{to_mathml(node.astext(), "block")}</div>')
+    """Formulas that stand side by side may wrap, on a narrow screen."""
+    parts = [to_mathml(part, "block") for part in node.astext().split(r"\qquad")]
+    writer.body.append(f'<div class="formula">{"".join(parts)}</div>')
     raise nodes.SkipNode
 
 

@@ -20,6 +20,7 @@ class Outputs:
         self.folder, self.lesson, self.by_hand = folder, lesson, by_hand
         self.figure_mark = figure_mark
         self.recorded: list[pd.DataFrame] = []
+        self.tables: dict[str, pd.DataFrame] = {}
 
     def models(self, models: Iterable[Any], kind: str = "systems") -> None:
         """Only the report stores models: by hand, their definitions may be unsaved edits."""
@@ -29,11 +30,12 @@ class Outputs:
                 raise InputError(f"Two models are named {model.name} and have seed {model.seed}.")
             storage.save(model, path, self.lesson)
 
-    def training(self, name: str, training: Any) -> None:
-        """Keep how a model was trained, so that its deteriorated twin can be trained alike."""
-        write_text(self.folder / "training" / f"{name}.json", json.dumps(vars(training)))
+    def training(self, name: str, **arguments: Any) -> None:
+        """Keep how a model was trained, so that a later notebook can train a twin alike."""
+        write_text(self.folder / "training" / f"{name}.json", json.dumps(arguments, default=vars))
 
     def table(self, name: str, table: pd.DataFrame) -> None:
+        self.tables[name] = table
         text = table.to_json(orient="table", index=False, double_precision=15)
         write_text(self.folder / f"{name}.json", text)
 

@@ -1,6 +1,7 @@
 """Turn executed notebooks into a site that needs no network."""
 
 import io
+import json
 import re
 import shutil
 from pathlib import Path
@@ -19,6 +20,12 @@ from .layout import EXECUTED
 from .notebooks import Notebook
 
 TEMPLATES = PACKAGE / "run" / "templates"
+_CONTENTS = "\n\n```{contents} On this page\n:local:\n:depth: 1\n:backlinks: none\n```"
+_FIGURE = r'^(<img data-figure="([^"]+)"[^>]*>)(.*)</p>$'
+_WITH_FILES = (
+    r'<div class="scrolls">\1</div>\3 '
+    r'<a href="figures/\2.png">PNG</a> · <a href="figures/\2.pdf">PDF</a></p>'
+)
 
 
 def build_pages(
@@ -29,11 +36,13 @@ def build_pages(
     left_out = {n.title: r for n in notebooks if (r := ledger.records[n.name]["left_out"])}
     shown = sorted((n for n in notebooks if n.title not in left_out), key=lambda n: n.name)
     templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True)
+    if has_explorer := any(steps.glob("*/site/explorer.html")):  # a place for it in the sidebar
+        (source / "explorer.md").write_text("# Explorer\n\nBrowse documents and their rationales.")
     for notebook in shown:
-        page = _page(as_executed(notebook, steps / notebook.name))
+        page = _page(as_executed(notebook, steps / notebook.name), [n.name for n in shown])
         if notebook is shown[0]:
             contents = templates.get_template("contents.md").render(
-                pages=[n.name for n in shown[1:]], left_out=left_out
+                pages=[n.name for n in shown[1:]], left_out=left_out, explorer=has_explorer
             )
             page.cells.append(nbformat.v4.new_markdown_cell(contents))
         name = "index" if notebook is shown[0] else notebook.name
@@ -54,18 +63,26 @@ def build_pages(
 
 
 def as_executed(notebook: Notebook, step: Path) -> nbformat.NotebookNode:
-    """The executed code cells, among the notebook's prose as it is now."""
+    """The executed code cells among the prose as it is now, less what is not about this corpus."""
+    readings = [path.read_bytes() for path in step.parent.glob("*/reading.jsonl")]
+    traits = {f"if-{trait}" for reading in readings for trait in json.loads(reading)["traits"]}
     executed = nbformat.read(step / EXECUTED, as_version=4)
     executed.metadata.pop("widgets", None)
     code, executed.cells = [cell for cell in executed.cells if cell.cell_type == "code"], []
     for cell in notebook.cells:
         if cell.kind == "markdown":
             executed.cells.append(nbformat.v4.new_markdown_cell(cell.source))
+            executed.cells[-1].metadata.tags = cell.tags
         elif cell.kind == "code":
             executed.cells.append(code.pop(0))
             while code and "injected-parameters" in code[0].metadata.get("tags", []):
                 code[0].source = code[0].source.replace("# Parameters", "# This study changes:")
                 executed.cells.append(code.pop(0))
+    executed.cells = [
+        cell
+        for cell in executed.cells
+        if {tag for tag in cell.metadata.get("tags", []) if tag.startswith("if-")} <= traits
+    ]
     return executed
 
 
@@ -74,9 +91,17 @@ def is_folded(cell: nbformat.NotebookNode) -> bool:
     return bool(re.search(r"\.figure\(|^import |^from ", cell.source, re.MULTILINE))
 
 
-def _page(page: nbformat.NotebookNode) -> nbformat.NotebookNode:
+def _page(page: nbformat.NotebookNode, shown: list[str]) -> nbformat.NotebookNode:
     """Computed sentences read as prose, while plotting code and solutions are folded away."""
+    prose = [cell for cell in page.cells if cell.cell_type == "markdown"]
+    if sum(len(re.findall(r"(?m)^## ", cell.source)) for cell in prose) >= 5:
+        prose[0].source += _CONTENTS
+    for cell in prose:  # a link to a notebook that was left out becomes plain text
+        link = r"\[([^\]]*)\]\((\w+)\.ipynb\)"
+        cell.source = re.sub(link, lambda m: m[0] if m[2] in shown else m[1], cell.source)
     for cell in page.cells:
+        for data in (o.data for o in cell.get("outputs", []) if "text/html" in o.get("data", {})):
+            data["text/html"] = re.sub(_FIGURE, _WITH_FILES, data["text/html"], flags=re.DOTALL)
         tags = cell.metadata.setdefault("tags", [])
         cell.metadata.pop("jupyter", None)
         if "prose" in tags:
@@ -119,6 +144,7 @@ def _configuration(ledger: Ledger) -> dict[str, Any]:
         "html_theme": "sphinx_book_theme",
         "html_static_path": ["static"],
         "html_css_files": ["report.css"],
+        "html_js_files": ["report.js"],
         "html_copy_source": False,
         "html_show_copyright": False,
         "html_context": {"default_mode": "light"},

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..display.prose import over_seeds
+from ..display.prose import footnote
 from ..errors import InputError
 from ..folders import write_text
 from ..published import beside, beside_lecture
@@ -23,6 +23,7 @@ _MEASURES = [
     "incompleteness",
     "lao",
     "flip_rate",
+    "judged_evidence",
     "n_rationales_mean",
 ]
 
@@ -69,7 +70,15 @@ def _section(run: Run, out: Path) -> list[str]:
         if (source := run.folder / "figures" / f"{figure}.png").exists():
             shutil.copyfile(source, out / f"{name}-{figure}.png")
             parts.append(f"![{figure.replace('-', ' ')}]({name}-{figure}.png)")
-    order = [*run.names(), "FullText", "Random", "AllSentences", "Majority"]
+    order = [
+        *run.names(),
+        "FullText",
+        "TF-IDF-words",
+        "TF-IDF-characters",
+        "Random",
+        "AllSentences",
+        "Majority",
+    ]
     rows = pd.concat(metrics[metrics.system == system] for system in order)
     lecture = rows[rows.system.str.match("Lei|Bastings|FRESH|FullText")]
     tables = {
@@ -79,11 +88,13 @@ def _section(run: Run, out: Path) -> list[str]:
         "The lecture's systems": beside_lecture(lecture, corpus),
     }
     if "eraser" in set(rows.split):
-        tables["ERASER's test split"] = over_seeds(
-            rows, ["accuracy", "token_f1", "iou_f1", "token_auprc"], "eraser"
+        tables["ERASER's test split"] = beside(
+            rows, ["accuracy", "token_f1", "iou_f1", "token_auprc"], (), "eraser"
         )
+    for path in run.files("encoders.json"):
+        tables["Like for like"] = pd.read_json(path, orient="table").set_index("system")
     for path in run.files("claims.json"):
         tables["The thesis's claims"] = pd.read_json(path, orient="table").set_index("claim")
     for title, table in tables.items():
-        parts += [f"### {title}", table.to_markdown(disable_numparse=True)]
-    return parts
+        parts += [f"### {title}", table.to_markdown(disable_numparse=True), footnote(table)]
+    return list(filter(None, parts))

@@ -90,7 +90,6 @@ def _execute_stale(notebooks: list[Notebook], ledger: Ledger, folder: Path) -> l
 
                 running = stack.enter_context(kernel())
             _tell(f"{notebook.name} ({reason})")
-            _tell_overrides(notebook)
             start, aside = time.monotonic(), step.with_name(f".{notebook.name}.partial")
             shutil.rmtree(aside, ignore_errors=True)
             aside.mkdir(parents=True)
@@ -100,6 +99,8 @@ def _execute_stale(notebooks: list[Notebook], ledger: Ledger, folder: Path) -> l
             record = ledger.records[notebook.name]
             outcome = f"left out: {record['left_out']}" if record["left_out"] else "done"
             _tell(f"     {record['seconds']:.0f} s, {outcome}")
+            if not record["left_out"]:
+                _tell_overrides(notebook)
             executed.append(notebook.name)
     return executed
 

@@ -16,7 +16,7 @@ _LESSONS = {
     "rationale_search": "RationaleSearch Finder",
     "generator_encoder": "Lei RecurrentLei Bastings Tagger Reader Memory",
     "fresh": "Fresh SaliencyScorer TrainedScorer PooledClassifier TransformerClassifier ClsNetwork",
-    "evidence_net": "EvidenceNet FrozenReader Head WordReader TunedReader",
+    "evidence_net": "FrozenReader Head TunedReader",
     "variations": "NarrowedLeaveOneOut",
 }
 LESSON_OF = {name: lesson for lesson, names in _LESSONS.items() for name in names.split()}
@@ -32,7 +32,9 @@ def migrated(description: Part) -> Part:
             return part
         part = _reshaped(part)
         module, name = part["$class"].split(":")
-        if module.startswith(".models"):  # a user's own method is sought under its file's name
+        if name in ("EvidenceNet", "WordReader"):
+            part["$class"] = f".storage.evidence_net_1:{name}"
+        elif module.startswith(".models"):  # a user's own method is sought under its file's name
             address = f"{LESSON_OF.get(name, module.rpartition('.')[2])}:{name}"
             part["$class"] = f".lessons.{address}"
             if name in LESSON_OF:

@@ -13,6 +13,8 @@ from ..errors import InputError
 from .key import FORMAT, Item, Key
 from .tidy import COLUMNS, Problem, read_tidy
 
+_DAMAGED = "It is cut short, changed, or not a file of answers. Ask for it again."
+
 
 class Answer(BaseModel):
     choice: int | None = None  # a class, or -1 for "I need more information"; or a side
@@ -36,10 +38,11 @@ class Collected:
     problems: pd.DataFrame  # file, reason
 
 
-def passes_sanity(marked: Sequence[int], reference: Sequence[int]) -> bool:
-    """At least two marks are in the reference, and at least half of all marks."""
-    hits = len(set(marked) & set(reference))
-    return hits >= 2 and 2 * hits >= len(set(marked))
+def passes_sanity(marked: Sequence[int], item: Item) -> bool:
+    """At least two marks are in the reference, and no more than that are strays."""
+    hits = set(marked) & set(item.reference or ())
+    strays = set(marked) - hits - set(item.tolerated)
+    return len(hits) >= max(2, len(strays))
 
 
 def collect(source: Path, keys: Sequence[Key]) -> Collected:
@@ -65,7 +68,7 @@ def collect(source: Path, keys: Sequence[Key]) -> Collected:
     by_question = defaultdict(list)
     for name, row in tables:
         if row["participant"] in by_form:
-            problems.append((name, "duplicate: this participant's own file is here too"))
+            problems.append((name, "This participant's own file is counted instead."))
         else:
             by_question[row["participant"], row["task"], row["document"], row["system"]].append(
                 (name, row)
@@ -91,13 +94,12 @@ def tabulate(returns: Sequence[Returned], keys: Sequence[Key]) -> Collected:
                     unit: key.classes[c] for unit, c in enumerate(given.evidence or ()) if c >= 0
                 }
                 supporting = {unit for unit, label in marks.items() if label == item.label}
-                annotations.append((returned.form, item, supporting, marks.keys() - supporting))
+                if marks:  # one that was left untouched is no annotation
+                    annotations.append((returned.form, item, supporting, marks.keys() - supporting))
                 continue
             answer: str | None
             if item.task == "sanity":
-                answer = (
-                    "pass" if passes_sanity(given.marked or [], item.reference or []) else "fail"
-                )
+                answer = "pass" if passes_sanity(given.marked or [], item) else "fail"
             elif item.task == "quality":
                 answer = "working" if given.choice == item.working else "deteriorated"
             else:
@@ -108,15 +110,29 @@ def tabulate(returns: Sequence[Returned], keys: Sequence[Key]) -> Collected:
     return Collected(pd.DataFrame(rows, columns=COLUMNS), annotations, problems)
 
 
+def annotation_table(collected: Collected) -> pd.DataFrame:
+    """For each participant and sentence: evidence for the label, against it, or none."""
+    return pd.DataFrame(
+        {
+            "participant": participant,
+            "document": item.document,
+            "label": item.label,
+            "sentence": unit + 1,
+            "text": text,
+            "evidence": "for" if unit in supporting else "against" if unit in opposing else "none",
+        }
+        for participant, item, supporting, opposing in collected.annotations
+        for unit, text in enumerate(item.passages[0])
+    )
+
+
 def _once(copies: list[tuple[str, Any]], problems: list[Problem]) -> Iterator[Any]:
     (first, content), *others = copies
     if all(other == content for _, other in others):
-        problems += [
-            (name, f"duplicate: the same as {first}, which is counted") for name, _ in others
-        ]
+        problems += [(name, f"It is a copy of {first}, which is counted.") for name, _ in others]
         yield content
     else:
-        reason = "duplicate: the same form or question, answered differently. Keep only one"
+        reason = "These answers came twice, and differ. Remove all but the one that should count."
         problems += [(name, reason) for name, _ in copies]
 
 
@@ -124,32 +140,34 @@ def _checked(path: Path, key_of: dict[str, Key]) -> Returned:
     try:
         returned = Returned.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except UnicodeError as error:
-        raise InputError("damaged: it is not UTF-8 text") from error
+        raise InputError(_DAMAGED) from error
     except ValidationError as error:
         problem = error.errors()[0]
+        if path.suffix.lower() in (".html", ".htm"):
+            raise InputError(
+                "It is a web page, perhaps the form itself, and not the saved answers."
+            ) from error
         if problem["type"] == "missing" and problem["loc"] == ("form",):
-            raise InputError("foreign: it is not an answers file") from error
-        raise InputError(
-            f"damaged: {problem['msg']} {'.'.join(map(str, problem['loc']))}"
-        ) from error
+            raise InputError("It is not a file of answers.") from error
+        raise InputError(_DAMAGED) from error
     if returned.rationales_answers > FORMAT:
-        raise InputError("foreign: it was saved by a form of a newer release")
+        raise InputError("It comes from a form of a newer release. Upgrade to read it.")
     if returned.form not in key_of:
-        raise InputError(f"foreign: no key in this survey has the form {returned.form}")
+        raise InputError(f"It answers the form {returned.form}, which this survey did not issue.")
     if not returned.consent:
-        raise InputError("no consent was given")
+        raise InputError("The participant did not agree to take part.")
     key = key_of[returned.form]
     items = {f"q{number}": item for number, item in enumerate(key.forms[returned.form], start=1)}
     given = {name: returned.answers.get(name, Answer()) for name in items}
     if missing := [name for name in items if not _complete(items[name], given[name])]:
         raise InputError(
-            f"partial: {len(missing)} of {len(items)} questions are not fully answered"
+            f"It is unfinished: {len(missing)} of {len(items)} questions are not fully answered."
         )
     impossible = [
         name for name in items if not _possible(items[name], given[name], len(key.classes))
     ]
     for name in impossible + sorted(returned.answers.keys() - items.keys()):
-        raise InputError(f"damaged: the form allows no such answer to {name}")
+        raise InputError(f"It was changed: the form allows no such answer to question {name[1:]}.")
     return returned
 
 

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from itertools import product
+from itertools import chain, product
 
 from ..errors import InputError
 from ..metrics.agreement import jaccard
+from ..selection import best
 from ..types import Document, Explanation
 from .key import HUMAN, Item, Key
+from .wording import Wording
 
 Explained = Mapping[str, Sequence[Explanation]]  # by system
 LONGEST = 60  # sentences in a passage; more is too much to ask of a participant
@@ -34,8 +36,8 @@ class Materials:
     deteriorated: Explained
 
 
-def design(materials: Materials, plan: Plan, consent: str) -> Key:
-    """The same materials, plan and consent text always give the same key."""
+def design(materials: Materials, plan: Plan, wording: Wording) -> Key:
+    """The same materials, plan and wording always give the same key."""
     chance = random.Random(plan.seed)
     everything = [
         e for part in (materials.test, materials.working) for own in part.values() for e in own
@@ -50,7 +52,7 @@ def design(materials: Materials, plan: Plan, consent: str) -> Key:
             if all(0 < len(passage) <= LONGEST for passage in item.passages):
                 right = item.prediction in (None, item.label)
                 found.setdefault((item.system, right, item.label), []).append(item)
-        return {cell: own[: plan.pool] for cell, own in found.items()}
+        return {cell: _fair_pool(own, plan.pool) for cell, own in found.items()}
 
     sanity = _sanity_items(materials.test)
     tasks = [
@@ -87,13 +89,23 @@ def design(materials: Materials, plan: Plan, consent: str) -> Key:
             chance.shuffle(chosen)
             form += [_sided(item, sides, chance) for item in chosen]
         forms.append(form)
-    batch = _name(repr((forms, consent, materials.classes)))
+    batch = _name(repr((forms, wording, materials.classes)))
     named = {_name(f"{batch} {number}"): form for number, form in enumerate(forms)}
-    return Key(batch=batch, classes=materials.classes, consent=consent, forms=named)
+    return Key(batch=batch, classes=materials.classes, forms=named, **vars(wording))
 
 
 def _name(content: str) -> str:
     return sha256(content.encode(errors="replace")).hexdigest()[:10]
+
+
+def _fair_pool(items: list[Item], size: int) -> list[Item]:
+    """The first items. Of pairs, as many in which the working passage is longer as shorter."""
+    if items[0].task != "quality":
+        return items[:size]
+    lengths = [[len("".join(passage)) for passage in item.passages] for item in items]
+    longer = [item for item, (good, bad) in zip(items, lengths, strict=True) if good > bad]
+    shorter = [item for item, (good, bad) in zip(items, lengths, strict=True) if good <= bad]
+    return list(chain.from_iterable(zip(longer, shorter, strict=False)))[: size + size % 2]
 
 
 def _sided(item: Item, sides: dict[str | None, list[int]], chance: random.Random) -> Item:
@@ -135,12 +147,14 @@ def _quality_items(materials: Materials) -> Iterable[Item]:
     """Documents that the working model gets right and the deteriorated one wrong.
 
     A deteriorated model may always give one class. That class is then asked about all the same.
+    It shows its best-scored sentences, as many as the working one, so their number tells nothing.
     """
     for (system, broken), label in product(materials.deteriorated.items(), materials.classes):
         right: list[Item] = []
         wrong: list[Item] = []
         for good, bad in zip(materials.working[system], broken, strict=True):
-            passages = [_passage(good.document, each.selected) for each in (good, bad)]
+            as_many = best(bad.scores, len(good.selected)).nonzero()[0]
+            passages = [_passage(good.document, units) for units in (good.selected, as_many)]
             if good.prediction == good.document.label == label and passages[0] != passages[1]:
                 item = Item(
                     task="quality",
@@ -151,7 +165,7 @@ def _quality_items(materials: Materials) -> Iterable[Item]:
                     working=0,
                 )
                 (right if bad.prediction == label else wrong).append(item)
-        yield from wrong if len(wrong) >= 3 else wrong + right
+        yield from wrong if len(wrong) >= 20 else wrong + right
 
 
 def _annotation_items(explained: Explained) -> Iterable[Item]:
@@ -171,30 +185,27 @@ def _annotation_items(explained: Explained) -> Iterable[Item]:
 def _sanity_items(explained: Explained) -> list[Item]:
     """A short document whose rationale is the least in doubt, if there is one.
 
-    Its reference is the human rationale or, failing that, what most systems select. It covers
-    under half of the document, so that marking everything fails.
+    Its reference is the human rationale or, failing that, what most systems select. Annotators
+    miss some evidence, so what two systems select is tolerated. More sentences than the reference
+    holds are neither, so that marking everything fails.
     """
     candidates = []
     for document, explanations in _by_document(explained):
-        votes = Counter(unit for each in explanations for unit in each.selected)
+        right = [each for each in explanations if each.prediction == document.label]
+        votes = Counter(unit for each in right for unit in each.selected)
         majority = {unit for unit, count in votes.items() if 2 * count > len(explanations)}
         reference = document.rationale or majority
-        if 2 <= len(reference) < len(document) / 2 and len(document) <= 20:
-            right = sum(each.prediction == document.label for each in explanations)
-            clarity = (
-                bool(document.rationale),
-                right,
-                len(reference) > 2,
-                jaccard(reference, majority),
+        tolerated = {unit for unit, count in votes.items() if count >= 2} - reference
+        strays = len(document) - len(reference) - len(tolerated)
+        if 2 <= len(reference) < strays and len(document) <= 20:
+            item = Item(
+                task="sanity",
+                document=document.id,
+                label=str(document.label),
+                passages=[document.unit_texts],
+                reference=sorted(reference),
+                tolerated=sorted(tolerated),
             )
-            candidates.append((clarity, document.id, sorted(reference), document))
-    return [
-        Item(
-            task="sanity",
-            document=document.id,
-            label=str(document.label),
-            passages=[document.unit_texts],
-            reference=reference,
-        )
-        for *_, reference, document in sorted(candidates, key=lambda c: c[:2])[-1:]
-    ]
+            clarity = len(right), min(len(reference), 4), jaccard(reference, majority)
+            candidates.append(((bool(document.rationale), clarity, document.id), item))
+    return [item for _, item in sorted(candidates, key=lambda pair: pair[0])[-1:]]

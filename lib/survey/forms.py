@@ -1,5 +1,6 @@
 """Render forms, and freeze them with their key in a folder that no rerun touches."""
 
+import math
 import shutil
 from pathlib import Path
 
@@ -7,17 +8,20 @@ from pydantic import ValidationError
 
 from ..display.highlights import template
 from ..errors import InputError
-from ..folders import make_private, resource
+from ..folders import make_private
 from .key import FORMAT, Key
 
+_WORDS_A_MINUTE, _MINUTES_AN_ANSWER = 180, 0.1
 
-def consent_text(folder: Path) -> str:
-    """The researcher's `consent.txt`, or the text to start from."""
-    own = folder / "consent.txt"
-    try:
-        return (own if own.exists() else resource("survey/consent.txt")).read_text("utf-8-sig")
-    except UnicodeError as error:
-        raise InputError(f"{own} is not UTF-8 text. Save it as UTF-8.") from error
+
+def minutes_for(key: Key, form: str) -> int:
+    """An estimate from the words to read and the answers to give, rounded up to five minutes."""
+    items = key.forms[form]
+    passages = [text for item in items for passage in item.passages for text in passage]
+    words = sum(map(len, [key.consent, key.introduction, *passages])) / 5.5  # in any script
+    clicks = {"sanity": 3, "blind": 3, "quality": 1, "annotate": 8}
+    answers = sum(clicks[item.task] for item in items)
+    return 5 * math.ceil((words / _WORDS_A_MINUTE + answers * _MINUTES_AN_ANSWER) / 5)
 
 
 def form_html(key: Key, form: str) -> str:
@@ -27,8 +31,20 @@ def form_html(key: Key, form: str) -> str:
         format=FORMAT,
         classes=key.classes,
         consent=key.consent.strip().split("\n\n"),
+        introduction=key.introduction.strip().split("\n\n"),
+        minutes=minutes_for(key, form),
         questions=[{"task": item.task, "passages": item.passages} for item in key.forms[form]],
     )
+
+
+def prepare(folder: Path) -> None:
+    """Make a survey's folder, but not among other files: git is told to ignore all of it."""
+    ours = {"consent.txt", "introduction.txt", "answers"}
+    foreign = sorted({path.name for path in folder.glob("[!.]*")} - ours)
+    if foreign and not any(folder.glob("batch-*")) and not (folder / ".gitignore").exists():
+        raise InputError(f"{folder} holds {foreign[0]}, so it is not a survey's own folder.")
+    make_private(folder)
+    (folder / "answers").mkdir(exist_ok=True)
 
 
 def issue(key: Key, folder: Path) -> tuple[Path, bool]:
@@ -36,14 +52,7 @@ def issue(key: Key, folder: Path) -> tuple[Path, bool]:
     batch = folder / f"batch-{key.batch}"
     if batch.exists():
         return batch, False
-    ours = {".gitignore", "consent.txt", "answers"}
-    foreign = [p.name for p in folder.glob("*") if p.name not in ours and "batch-" not in p.name]
-    if foreign and not any(folder.glob("batch-*")):
-        raise InputError(f"{folder} holds {foreign[0]}, so it is not a survey's own folder.")
-    make_private(folder)
-    (folder / "answers").mkdir(exist_ok=True)
-    if not (folder / "consent.txt").exists():
-        (folder / "consent.txt").write_text(key.consent, encoding="utf-8")
+    prepare(folder)
     aside = folder / f".{batch.name}.partial"
     shutil.rmtree(aside, ignore_errors=True)
     (aside / "forms").mkdir(parents=True)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-FORMAT = 1
+FORMAT = 2
 HUMAN = "AR"  # the condition in which the annotators' rationale is shown
 Task = Literal["sanity", "blind", "quality", "annotate"]
 
@@ -20,8 +20,9 @@ class Item(BaseModel):
     prediction: str | None = None
     working: int | None = None  # which passage came from the working model
     reference: list[int] | None = None  # the rationale that marks are compared with
+    tolerated: list[int] = []  # in the sanity check: other sentences that it is fair to mark
     selections: dict[str, list[int]] = {}  # by system, for re-annotated documents
-    predictions: dict[str, str] = {}
+    predictions: dict[str, str | None] = {}
 
 
 class Key(BaseModel):
@@ -29,4 +30,5 @@ class Key(BaseModel):
     batch: str
     classes: list[str]
     consent: str
+    introduction: str = ""
     forms: dict[str, list[Item]]

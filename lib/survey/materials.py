@@ -5,11 +5,13 @@ from typing import Any
 
 from ..errors import InputError
 from ..run.finished import Run
+from ..selection import spread
 from .design import Materials
 
 SYSTEMS = ("FE-fixed", "LOO", "BNRats", "RS", "EvidenceNet")
 # As published, RationaleSearch's selector was never deteriorated, so both sides looked alike.
 _TWINS = {"RS": "RS-deteriorated-selector"}
+_MOST = 2000  # documents of a split
 
 
 def gather(run: Run, systems: Sequence[str] = (), deteriorated: Sequence[Any] = ()) -> Materials:
@@ -26,11 +28,14 @@ def gather(run: Run, systems: Sequence[str] = (), deteriorated: Sequence[Any] = 
     twins = {model.name: model for model in reversed(deteriorated)}
     twins = twins or {name: run.model(name) for name in run.names("deteriorated")}
     twin_names = {name: _TWINS.get(name, f"{name}-deteriorated") for name in names}
-    test = run.documents("test")[:2000]
-    study = run.documents("study")[:2000] or test
+    pairs = {name: (models[name], twins[t]) for name, t in twin_names.items() if t in twins}
+    if "EvidenceNet" in pairs and run.has(weak := "EvidenceNet-weak"):  # the twin is this one's
+        pairs[weak] = run.model(weak), pairs.pop("EvidenceNet")[1]
+    test = spread(run.documents("test"), _MOST)
+    study = spread(run.documents("study"), _MOST) or test
     return Materials(
         classes=run.classes,
         test={name: model.explain(test) for name, model in models.items()},
-        working={name: model.explain(study) for name, model in models.items()},
-        deteriorated={n: twins[t].explain(study) for n, t in twin_names.items() if t in twins},
+        working={name: working.explain(study) for name, (working, _) in pairs.items()},
+        deteriorated={name: twin.explain(study) for name, (_, twin) in pairs.items()},
     )

@@ -1,7 +1,10 @@
-"""The tidy table of responses, and reading one that was collected elsewhere."""
+"""The tidy table of responses: writing it, and reading one that was collected elsewhere."""
 
+import re
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from ..data.readers.columns import plain
 from ..data.readers.record import decoded
@@ -20,6 +23,22 @@ _NEEDED = {
     "quality": ["participant", "document", "system", "answer"],
     "blind": ["participant", "document", "system", "label", "prediction", "answer"],
 }
+_FORMULA = r"(?![-+]?[\d.]+\Z)[=+\-@\t\r]"  # how a cell starts that a spreadsheet would compute
+
+
+def tidy_csv(responses: pd.DataFrame) -> str:
+    ratings = {name: responses[name].astype("Int64") for name in ("confidence", "readability")}
+    return as_csv(responses.assign(answer=responses.answer.fillna(_ABSTENTIONS[0]), **ratings))
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    """For a spreadsheet: with a byte order mark, and an apostrophe before what looks a formula."""
+    guarded = table.replace(f"^(?={_FORMULA})", "'", regex=True)
+    return "\ufeff" + guarded.to_csv(index=False, lineterminator="\n")
+
+
+def _unguarded(cell: str) -> str:
+    return re.sub(f"^'(?={_FORMULA})", "", cell.strip())
 
 
 def read_tidy(path: Path, name: str, problems: list[Problem]) -> list[tuple[str, dict[str, Any]]]:
@@ -29,13 +48,13 @@ def read_tidy(path: Path, name: str, problems: list[Problem]) -> list[tuple[str,
     headers = ([plain(cell) for cell in cells] for _, cells in rows)
     start, header = next(((i, h) for i, h in enumerate(headers) if "participant" in h), (0, []))
     if missing := [column for column in COLUMNS[:-2] if column not in header]:
-        raise InputError(f"foreign: it lacks the columns {', '.join(missing)}")
+        raise InputError(f"It is not a table of answers: it lacks {', '.join(missing)}.")
     cells = {
-        f"{name}, row {number}": dict(zip(header, (c.strip() for c in own), strict=False))
+        f"{name}, row {number}": dict(zip(header, map(_unguarded, own), strict=False))
         for number, own in rows[start + 1 :]
     }
     if not cells:
-        raise InputError("partial: it has a header and no answers")
+        raise InputError("It has a header and no answers.")
     classes: dict[str, str] = {}  # spellings, by their plain form
     systems: dict[str, str] = {}
     for row in reversed(cells.values()):
@@ -56,19 +75,19 @@ def _response(
     row: dict[str, Any] = {column: cells.get(column) or None for column in COLUMNS}
     task, answer = plain(row["task"]), plain(row["answer"])
     if task not in _NEEDED:
-        raise InputError(f"damaged: the task {row['task']!r} is not sanity, blind or quality")
+        raise InputError(f"The task {row['task']!r} is not sanity, blind or quality.")
     if missing := [column for column in _NEEDED[task] if not row[column]]:
-        raise InputError(f"partial: it has no {', '.join(missing)}")
+        raise InputError(f"It has no {', '.join(missing)}.")
     allowed = _ANSWERS.get(task, {*classes, *_ABSTENTIONS})
     if answer not in allowed:
         raise InputError(
-            f"damaged: the answer {row['answer']!r} is not one of {', '.join(sorted(allowed))}"
+            f"The answer {row['answer']!r} is not one of {', '.join(sorted(allowed))}."
         )
     for column, highest in ("confidence", 4), ("readability", 5):
         if row[column]:
             rating = row[column].replace(",", ".").removesuffix(".0")
             if rating not in map(str, range(1, highest + 1)):
-                raise InputError(f"damaged: {column} is {row[column]!r}, not 1 to {highest}")
+                raise InputError(f"The {column} is {row[column]!r}, and not from 1 to {highest}.")
             row[column] = int(rating)
     return row | {
         "task": task,
