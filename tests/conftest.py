@@ -2,10 +2,13 @@ import os
 import shutil
 import string
 import zlib
+from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import settings
+from planted import CLUES, FILLERS
 
 from lib.data import sample
 from lib.embedding.encoder import Encoder
@@ -23,19 +26,23 @@ def own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def encoder():
     """A stand-in that needs no download: the sum of a fixed random vector for each word."""
-    real = Encoder._compute
+    real = Encoder._network
 
+    @cache
     def of_word(word):
         return np.random.default_rng(zlib.crc32(word.encode())).normal(size=24)
 
-    def compute(self, texts):
-        if self.name != "hashed":
-            return real(self, texts)
+    def vectors(texts):
         rows = [sum(map(of_word, text.lower().split())) / 3 for text in texts]
         return [(texts, np.array(rows, dtype=np.float32))]
 
+    def network(self):
+        return (
+            SimpleNamespace(vectors=vectors, window=None) if self.name == "hashed" else real(self)
+        )
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Encoder, "_compute", compute)
+        patch.setattr(Encoder, "_network", network)
         yield Encoder("hashed", "1", "float32")
 
 
@@ -48,6 +55,7 @@ def tiny_transformer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny")
     known = {word for d in sample.load() for word in d.text.lower().replace(".", "").split()}
     known |= {"fiets", "gestolen", "ruit", "ingeslagen", "geld", "overgemaakt", "vond", "plaats"}
+    known |= set(" ".join([*FILLERS, *CLUES.values()]).lower().replace(".", "").split())
     letters = string.ascii_lowercase + string.digits + string.punctuation
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(known | set(letters))]
     pieces += [f"##{letter}" for letter in letters]

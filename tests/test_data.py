@@ -13,9 +13,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+from lib.cli import app
 from lib.data import eraser, movies
 from lib.data.aspects import beer_aspects
+from lib.data.corpus import load_corpus
 from lib.data.download import Download
 from lib.data.settings import CorpusSettings
 from lib.data.splits import assign_splits
@@ -23,6 +26,8 @@ from lib.data.tagged import untag
 from lib.data.units import new_document, punkt_sentences
 from lib.data.words import stop_words, tokens
 from lib.errors import CorpusUnavailable, InputError
+from lib.lessons.eraser import iou_f1, selected_spans, token_f1
+from lib.run import runner
 from lib.types import Document
 
 QUICK = settings(max_examples=60, derandomize=True, database=None, deadline=None)
@@ -203,3 +208,31 @@ def test_the_real_corpus_has_its_known_counts():
     )
     items = eraser.load_test(documents)
     assert len(items) == 199
+
+
+def test_plain_report_falls_back_to_the_sample_and_a_named_study_does_not(
+    server, monkeypatch, tmp_path
+):
+    server("missing")
+    built = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(runner, "remember", lambda folder: None)
+    monkeypatch.setattr(
+        runner,
+        "build_report",
+        lambda study, out: built.append((len(load_corpus(study).documents), out.name)),
+    )
+    last_lines = CliRunner().invoke(app, ["report"]).stdout.splitlines()[-4:]
+    assert built == [(460, "sample")]
+    assert "Download it from" in last_lines[0] and "SAMPLE report" in last_lines[-1]
+    assert isinstance(CliRunner().invoke(app, ["report", "movies"]).exception, CorpusUnavailable)
+
+
+@pytest.mark.skipif(
+    not (movies.ARCHIVE.path.exists() and eraser.ARCHIVE.path.exists()),
+    reason="needs the real corpora",
+)
+def test_selecting_everything_has_its_known_eraser_scores():
+    items = eraser.load_test(movies.load())
+    pair = [selected_spans(i, range(len(i.document))) for i in items], [i.gold for i in items]
+    assert (token_f1(*pair), iou_f1(*pair)) == pytest.approx((0.4527, 0.2265), abs=5e-5)

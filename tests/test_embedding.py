@@ -1,3 +1,5 @@
+import json
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,10 +7,13 @@ import numpy as np
 import pytest
 import torch
 
-from lib.embedding.cache import cached, in_memory
+from lib.digests import code_digest
+from lib.embedding import cache, hardware
+from lib.embedding.cache import cached, cached_weights, in_memory
 from lib.embedding.encoder import Encoder
+from lib.embedding.hardware import across_cores
 from lib.errors import InputError
-from lib.hardware import across_cores
+from lib.folders import cache_folder
 
 
 def test_the_tuned_path_agrees_with_stock_encode(tiny_transformer):
@@ -16,7 +21,7 @@ def test_the_tuned_path_agrees_with_stock_encode(tiny_transformer):
 
     texts = ["the story is solid", "a", "the mayor meets a chess teacher in the capital", "a"]
     ours, stock = (
-        Encoder.named(tiny_transformer).encode(texts),
+        Encoder.named(tiny_transformer).encode(texts).numpy(),
         SentenceTransformer(tiny_transformer).encode(texts),
     )
     cosines = (
@@ -47,7 +52,7 @@ def test_finished_vectors_survive_an_interruption():
     asked = []
     with pytest.raises(KeyboardInterrupt):
         cached("interrupted", ["a", "bb", "ccc"], lengths(asked, stop_at="ccc"))
-    assert cached("interrupted", ["ccc", "a", "bb", "a"], lengths(asked)).ravel().tolist() == [
+    assert np.ravel(cached("interrupted", ["ccc", "a", "bb", "a"], lengths(asked))).tolist() == [
         3,
         1,
         2,
@@ -90,3 +95,60 @@ def test_work_across_cores_stops_soon_after_a_failure():
     with pytest.raises(ZeroDivisionError):
         list(across_cores(work, range(10_000)))
     assert len(started) < 5_000
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda b: b[:100],
+        lambda b: b"junk" * 999,
+        lambda b: b.replace(np.float32(7).tobytes(), b"oops"),
+    ],
+)
+def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("RATIONALES_CACHE", str(tmp_path))
+    for _ in range(2):
+        cache._seen.pop("damaged", None)
+        assert cached("damaged", ["a" * 7], lengths([]))[0].tolist() == [7]
+        assert cached_weights("damaged", lambda: {"w": np.float32([7])})["w"].tolist() == [7]
+        for path in cache_folder().glob("*/*.s*"):
+            path.write_bytes(damage(path.read_bytes()))
+
+
+def test_the_key_of_some_code_follows_what_it_computes_and_not_its_comments():
+    plain = "def f(x):\n    return x + 1"
+    assert code_digest(plain) == code_digest(
+        'def f(x: int):\n    "Doc."\n    return (x + 1)  # more'
+    )
+    assert code_digest(plain) != code_digest(plain.replace("1", "2"))
+
+
+def test_a_default_prompt_is_used_and_a_changed_folder_is_noticed(tiny_transformer, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    folder, prompts = (
+        str(tmp_path / "model"),
+        {"prompts": {"p": "the story "}, "default_prompt_name": "p"},
+    )
+    stock = SentenceTransformer(tiny_transformer, **prompts)
+    stock.save(folder)
+    encoder = Encoder.named(folder)
+    unprompted = Encoder.named(tiny_transformer).encode(["superb"])
+    assert np.allclose(encoder.encode(["superb"]), stock.encode(["superb"]), atol=0.05)
+    assert not np.allclose(encoder.encode(["superb"]), unprompted, atol=0.05)
+
+    shutil.copytree(folder, other := tmp_path / "other")
+    (other / "extra.json").write_text(json.dumps({}))
+    stale = Encoder.named(str(other))
+    (other / "extra.json").write_text(json.dumps({"changed": True}))
+    with pytest.raises(InputError, match="has changed since"):
+        stale.encode(["superb"])
+
+
+def test_a_gpu_without_kernels_is_passed_over(monkeypatch):
+    def no_kernel(*arguments, **options):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert hardware.device.__wrapped__().type == "cpu"

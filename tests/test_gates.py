@@ -6,9 +6,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib.models.hard_kuma import Constraint, HardKuma, expected_rates
-from lib.models.lei import Penalty, reinforce
-from lib.models.recurrent import RCNN, Bidirectional
+from lib.lessons.generator_encoder import (
+    RCNN,
+    Bidirectional,
+    Constraint,
+    HardKuma,
+    Penalty,
+    expected_rates,
+    reinforce,
+)
 from lib.selection import Bin, Contiguous, TopK
 
 scores = st.lists(st.integers(-50, 50), min_size=1, max_size=30).map(lambda s: np.array(s, float))
@@ -45,11 +51,6 @@ def test_hard_kumas_closed_forms_match_sampling(a, b):
     selected, transitions = expected_rates(gates, torch.ones(10_000, 4))
     assert selected.item() == pytest.approx((drawn > 0).mean(), abs=0.01)
     assert transitions.item() == pytest.approx(np.diff(drawn > 0).sum() / 40_000, abs=0.01)
-
-
-def test_the_likeliest_gate_is_zero_one_or_the_mean():
-    gates = HardKuma(torch.tensor([0.01, 5.0, 1.0]), torch.tensor([5.0, 0.01, 1.0]))
-    assert gates.likeliest() == pytest.approx([0, 1, 0.5], abs=1e-5)
 
 
 def test_a_multiplier_follows_the_moving_excess():

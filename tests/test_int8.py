@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,15 +12,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib.embedding import int8
+from lib.embedding import hardware, int8
 from lib.embedding.backend import pretrained
-from lib.embedding.batching import Vectoriser
+from lib.embedding.batching import windows
 from lib.embedding.bert import Bert
 from lib.embedding.cache import in_memory
 from lib.embedding.encoder import Encoder
+from lib.embedding.hardware import prefers_int8
 from lib.embedding.int8 import Int8Linear
-from lib.hardware import prefers_int8
-from lib.models import int8_training
 
 needs_int8 = pytest.mark.skipif(not prefers_int8(), reason="This processor does not use int8.")
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -36,14 +36,17 @@ def test_packed_rows_give_the_vectors_of_padded_ones(tiny_transformer, precision
         pytest.skip("This processor cannot even emulate bfloat16.")
     stock = pretrained(tiny_transformer, "")
     body, tokenizer = stock[0].auto_model, stock.tokenizer.backend_tokenizer
-    bert = Bert(body.config.to_dict(), body.state_dict(), tokenizer, precision)
-    assert np.allclose(Vectoriser(bert, tokenizer, 32)(TEXTS), stock.encode(TEXTS), atol=within)
+    rows = [row for [row] in windows(tokenizer, TEXTS, 32)]
+    with torch.no_grad():
+        states = Bert(body.config.to_dict(), body.state_dict(), precision)(rows)
+    means = [part.mean(dim=0) for part in states.split(list(map(len, rows)))]
+    assert np.allclose(torch.stack(means), stock.encode(TEXTS), atol=within)
 
 
 def test_a_real_encoder_agrees_with_stock_encode_in_direction_and_length(splits):
     texts = [*TEXTS, "Überraschend gut!", *(t for d in splits["tune"][:8] for t in d.unit_texts)]
     encoder = Encoder.named(MINI)
-    ours = torch.tensor(encoder.encode(texts))
+    ours = encoder.encode(texts)
     stock = pretrained(MINI, encoder.revision).encode(texts, convert_to_tensor=True)
     assert torch.cosine_similarity(ours, stock).min() >= 0.999
     assert torch.allclose(ours.norm(dim=1), stock.norm(dim=1), rtol=0.01)
@@ -67,8 +70,8 @@ def test_an_encoder_that_was_not_checked_never_runs_in_int8(tiny_transformer):
 
 @pytest.mark.parametrize(("machine", "used"), [(True, "int8"), (False, "float32")])
 def test_a_run_made_in_int8_opens_on_any_processor(monkeypatch, machine, used):
-    monkeypatch.setattr("lib.hardware.prefers_int8", lambda: machine)
-    monkeypatch.setattr("lib.hardware.device", lambda: torch.device("cpu"))
+    monkeypatch.setattr("lib.embedding.hardware.prefers_int8", lambda: machine)
+    monkeypatch.setattr("lib.embedding.hardware.device", lambda: torch.device("cpu"))
     assert Encoder(MINI, "", "int8").usable_precision == used
     assert Encoder(MINI, "", "float32").usable_precision == "float32"
 
@@ -79,8 +82,8 @@ def test_vectors_of_a_machine_without_int8_never_pass_for_int8_ones(monkeypatch)
     with in_memory():
         own = encoder.encode(texts)
     with monkeypatch.context() as other_machine:
-        other_machine.setattr("lib.hardware.prefers_int8", lambda: False)
-        assert not np.array_equal(encoder.encode(texts), own)
+        other_machine.setattr("lib.embedding.hardware.prefers_int8", lambda: False)
+        assert not np.array_equal(replace(encoder).encode(texts), own)
     assert np.array_equal(encoder.encode(texts), own)
 
 
@@ -89,7 +92,7 @@ def test_vectors_of_a_machine_without_int8_never_pass_for_int8_ones(monkeypatch)
 def test_a_token_with_one_sign_only_keeps_its_range(sign):
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(48, 200), torch.randn(48), sign * torch.rand(5, 200)
-    outputs = Int8Linear(weight, bias, torch.randn(50, 200))(inputs)
+    outputs = Int8Linear.rounding(weight, bias, torch.randn(50, 200))(inputs)
     assert error(outputs, inputs.double() @ weight.double().T + bias) < 0.02
 
 
@@ -99,31 +102,16 @@ def test_huge_channels_do_not_drown_the_others(seed, rows, scale):
     torch.manual_seed(seed)
     sizes = torch.ones(128).index_fill(0, torch.randperm(128)[:4], 500)
     weight, bias = torch.randn(48, 128) / sizes, torch.randn(48) * scale
-    layer = Int8Linear(weight, bias, torch.randn(50, 128) * sizes)
+    layer = Int8Linear.rounding(weight, bias, torch.randn(50, 128) * sizes)
     inputs = torch.randn(rows, 128) * sizes * scale  # also far outside the examples' range
     exact = inputs.double() @ weight.double().T + bias
     assert error(layer(inputs), exact) < 0.03
 
 
-@needs_int8
-@given(st.integers(0, 10_000), st.integers(20, 200))
-def test_gradients_hold_beside_a_row_that_outweighs_the_rest(seed, rows):
-    torch.manual_seed(seed)
-    inputs, gradient = torch.randn(rows, 64), torch.randn(rows, 48)
-    inputs[-1], gradient[-1] = 0, 1000 * gradient[-1]  # as BNAll's padding
-    values = [v.requires_grad_() for v in (inputs, torch.randn(48, 64), torch.randn(48))]
-    outputs = int8_training.Linear.apply(*values)
-    x, w, b, g = (v.detach().double() for v in (*values, gradient))
-    exact = x @ w.T + b, g @ w, g.T @ x, g.sum(dim=0)
-    for ours, right in zip(
-        [outputs, *torch.autograd.grad(outputs, values, gradient)], exact, strict=True
-    ):
-        assert error(ours, right) < 0.03
-
-
 def test_the_compiled_steps_load_where_nothing_can_be_written(tmp_path):
-    shutil.copy(int8.__file__, tmp_path)
+    for module in int8, hardware:
+        shutil.copy(module.__file__, tmp_path)
     (blocked := tmp_path / "__pycache__").touch()  # no folder can be made in or under a file
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    command = [sys.executable, "-c", "import int8"]
-    assert subprocess.run(command, cwd=tmp_path, env=os.environ | nowhere).returncode == 0
+    command = [sys.executable, "-c", f"import {tmp_path.name}.int8"]
+    assert subprocess.run(command, cwd=tmp_path.parent, env=os.environ | nowhere).returncode == 0

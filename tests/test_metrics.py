@@ -9,13 +9,17 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import auc, precision_recall_curve
 
-from lib import InputError, LeaveOneOut, TextClassifier, document, faithfulness
+from lib import LeaveOneOut, TextClassifier, document, faithfulness
+from lib.display.figures import class_labels
+from lib.display.prose import footnote, leader
+from lib.lessons.eraser import iou_f1, token_f1
+from lib.lessons.evaluation import figure_verdict, verdict_on, verdict_on_level
+from lib.lessons.faithfulness import curves, judged_evidence, lime_scores, linearity, shap_scores
 from lib.metrics.agreement import agreement, auprc, weighted_jaccard
 from lib.metrics.classification import calibration_error
-from lib.metrics.eraser import iou_f1, token_f1
-from lib.metrics.faithfulness import curves, linearity
 from lib.metrics.significance import holm, mcnemar, paired_permutation, seed_margin
-from lib.tools import lime_scores, shap_scores
+from lib.metrics.tables import SHARED, tidy
+from lib.published import beside
 
 units = st.sets(st.integers(0, 20), min_size=1)
 
@@ -84,7 +88,7 @@ def explained():
 
     classifier = TextClassifier(counting, ["no", "yes"], batch_size=3)
     text = "It is good. It is long. It is bad. All is good."
-    return classifier, LeaveOneOut.of(classifier).explain([document(text)])
+    return classifier, LeaveOneOut.of(classifier, log_odds=False).explain([document(text)])
 
 
 def test_leave_one_out_and_faithfulness_by_hand(explained):
@@ -118,16 +122,51 @@ def test_lime_and_shap_recover_additive_effects(explained, tool):
     )
 
 
-def test_a_function_that_gives_no_probabilities_is_refused():
-    with pytest.raises(InputError, match="add up to 1"):
-        TextClassifier(lambda texts: [[2, 3]] * len(texts), "ab").predict([document("Text.")])
+def test_judged_evidence_by_hand(explained):
+    """The rationale is worth 0.4, and two random sentences half of the whole 0.3."""
+    judge, [each] = explained
+    assert judged_evidence(judge, [each] * 2000).mean() == pytest.approx(0.4 - 0.15, abs=0.01)
+    assert judged_evidence(judge, [replace(each, selected=(0, 1, 2, 3))]).tolist() == [0]
 
 
-def test_a_hugging_face_pipeline_is_a_classifier(tiny_transformer):
-    from transformers import pipeline
+def test_a_claim_needs_a_test_and_may_stay_undecided():
+    base, noise = map(pd.Series, np.random.default_rng(0).normal(size=(2, 100)))
+    noise -= noise.mean()
+    higher, lower, unclear = (base + 0.1, base), (base - 0.1, base), (base + 0.05 + noise, base)
+    assert verdict_on([higher]) == "holds"
+    assert verdict_on([higher, unclear]) == verdict_on([higher], paired=False) == "cannot tell"
+    assert verdict_on([higher, lower]) == verdict_on_level([higher]) == "does not hold"
+    assert verdict_on_level([unclear]) == "cannot tell"
+    assert verdict_on_level([(base + noise / 100, base)]) == "holds"
 
-    model = pipeline("text-classification", tiny_transformer, top_k=None)
-    classifier = TextClassifier(model)
-    expected = {row["label"]: row["score"] for row in model(["The story is solid."])[0]}
-    [row] = classifier.predict([document("The story is solid.")])
-    assert dict(zip(classifier.classes, row, strict=True)) == pytest.approx(expected, abs=1e-5)
+
+def test_a_wide_interval_does_not_count_as_reproducing():
+    found = [figure_verdict(0.8, *ours) for ours in [(0.81, 0.02), (0.8, 0.2), (0.9, 0.05)]]
+    assert found == ["reproduced", "cannot tell", "ours is higher"]
+
+
+def test_a_leader_on_five_documents_is_not_called_a_winner():
+    rows = pd.DataFrame(
+        {"system": system, "id": n, "jaccard": value if n < 5 else np.nan}
+        for system, value in [("A", 0.4), ("B", 0.5)]
+        for n in range(300)
+    )
+    found = leader(rows, "jaccard", ["A", "B"])
+    assert found.startswith("On 5 test documents, B") and "cannot tell" in found
+
+
+def test_a_table_states_its_documents_and_that_seeds_share_a_transformer():
+    counts = {"n_documents": 300, "n_annotated": 5, SHARED: 1}
+    rows = pd.concat(
+        tidy({"accuracy": a, "jaccard": a} | counts, "A", s, "test")
+        for s, a in enumerate([0.5, 0.6])
+    )
+    table = beside(rows, ["accuracy", "jaccard"], ())
+    assert list(table) == ["accuracy (n=300)", "jaccard (n=5)"] and "transformer" in footnote(table)
+    assert footnote(beside(rows[rows.metric != SHARED], ["accuracy"], ())) == ""
+
+
+def test_classes_that_a_figure_cannot_name_are_numbered():
+    assert list(class_labels(["süß", "$5"]).values()) == ["süß", "$5"]
+    for odd in "配送", "वापसी", "complaints about the delivery service":
+        assert list(class_labels([odd, "fine"]).values()) == ["class 1", "class 2"]

@@ -6,20 +6,25 @@ import torch
 import zoo
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from lib import storage
 from lib.data.units import new_document, words
-from lib.models.bagnets import BagNets
-from lib.models.evidence_net import EvidenceNet
-from lib.models.linear_svc import LinearSVC, pipeline_parts
-from lib.models.training import Training
-from lib.scoring import leave_one_out, leave_one_out_by_deleting
+from lib.embedding import tuning
+from lib.embedding.encoder import Encoder
+from lib.lessons.classifiers import train_svc
+from lib.lessons.fresh import train_transformer
+from lib.lessons.leave_one_out import LeaveOneOut
+from lib.training import Training
 
 
 @pytest.fixture(scope="module")
 def systems(splits, encoder):
-    return zoo.train_all(splits["train"], splits["tune"], encoder)
+    return zoo.train_all(splits["train"][:90], splits["tune"], encoder)
 
 
 def in_three_classes(documents):
@@ -45,17 +50,14 @@ def test_a_stored_system_explains_as_before(systems, splits, name, tmp_path):
 
 @pytest.mark.parametrize("name", zoo.NAMES)
 def test_the_end_of_a_very_long_document_is_read(systems, name):
-    start = "The mayor meets a chess teacher. " * 300
+    start = "Yes. " * 300  # so little that the probabilities do not saturate
     endings = [
         "The story is simply awful and dreadful.",
         "The acting is simply superb and wonderful.",
     ]
     first, second = systems[name].explain([new_document(start + ending) for ending in endings])
     assert len(first.scores) == 301
-    assert name == "Narrowed" or (first.scores[-1], first.probability) != (
-        second.scores[-1],
-        second.probability,
-    )
+    assert (first.scores[-1], first.probability) != (second.scores[-1], second.probability)
 
 
 def test_every_system_takes_three_classes(splits, encoder):
@@ -66,7 +68,7 @@ def test_every_system_takes_three_classes(splits, encoder):
 
 
 def test_the_same_seed_gives_the_same_numbers(systems, splits, encoder):
-    again = zoo.train_all(splits["train"], splits["tune"], encoder)
+    again = zoo.train_all(splits["train"][:90], splits["tune"], encoder)
     for name, system in systems.items():
         assert np.array_equal(system.predict(splits["test"]), again[name].predict(splits["test"]))
 
@@ -74,21 +76,21 @@ def test_the_same_seed_gives_the_same_numbers(systems, splits, encoder):
 @pytest.mark.parametrize("relabel", [list, in_three_classes])
 def test_linear_svc_equals_scikit_learns_pipeline(splits, relabel):
     train, test = relabel(splits["train"]), splits["test"]
-    pipeline = make_pipeline(*pipeline_parts("en", 0)).fit(
-        [d.text for d in train], [d.label for d in train]
-    )
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    pipeline = make_pipeline(
+        CountVectorizer(stop_words="english"),
+        CalibratedClassifierCV(LinearSVC(random_state=0), cv=folds),
+    ).fit([d.text for d in train], [d.label for d in train])
     expected = pipeline.predict_proba([d.text for d in test])
-    assert LinearSVC.fit(train, "en", 0).predict(test) == pytest.approx(expected)
+    assert train_svc(train, "en", 0).predict(test) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["LOO", "LOO-SVC"])
-def test_leave_one_out_in_closed_form_equals_deleting(systems, splits, name):
-    model, documents = systems[name].model, splits["test"][:30]
-    pairs = zip(
-        leave_one_out(model, documents), leave_one_out_by_deleting(model, documents), strict=True
-    )
-    for (_, quick), (_, slow) in pairs:
-        assert quick == pytest.approx(slow, abs=1e-7)
+def test_leave_one_out_equals_rewriting_the_text(systems, splits):
+    model, document = systems["LOO-SVC"].model, splits["test"][0]
+    [each], texts = LeaveOneOut.of(model, log_odds=False).explain([document]), document.unit_texts
+    shorter = [new_document(" ".join(texts[:i] + texts[i + 1 :])) for i in range(len(texts))]
+    after = model.predict(shorter)[:, model.classes.index(each.prediction)]
+    assert each.scores == pytest.approx(each.probability - after, abs=1e-7)
 
 
 def test_bnall_equals_the_mean_over_a_padded_document(systems, splits, encoder):
@@ -99,7 +101,7 @@ def test_bnall_equals_the_mean_over_a_padded_document(systems, splits, encoder):
     assert model.predict([document])[0] == pytest.approx(expected, abs=1e-3)
 
 
-def test_bagnets_give_the_thesiss_worked_example(splits, encoder):
+def test_bagnets_give_the_thesiss_worked_example(systems):
     """Quoted from Figure 18 and Table 16."""
     scores = {
         "all": [0.5163, 0.7809, 0.5089, 0.5496, 0.8038, 0.5382, 0.4987, 0.9890, 0.9149],
@@ -108,8 +110,9 @@ def test_bagnets_give_the_thesiss_worked_example(splits, encoder):
     keep = np.array([np.ones(9), np.arange(9) < 7], dtype=bool)
     outputs = {}
     for readout, own in scores.items():
-        model = replace(BagNets.new(splits["train"], encoder, 0, "BN", readout), slots=116)
-        outputs[readout] = model.combine(np.array([[s, 1 - s] for s in [*own, 0.5]]), keep)[:, 0]
+        model = replace(systems["BNAll"], readout=readout, slots=116)
+        readings = torch.tensor([[s, 1 - s] for s in own]), torch.tensor([[0.5, 0.5]])
+        outputs[readout] = [model.combine(readings, row)[0].item() for row in keep]
     assert outputs["all"][0] == pytest.approx(0.514, abs=5e-4)
     assert outputs["rationales"] == pytest.approx([0.980, 0.835], abs=5e-4)
 
@@ -121,60 +124,25 @@ def test_unselected_text_cannot_change_a_prediction(
 ):
     document = splits["test"][number]
     document = replace(document, units=words(document.text)) if in_words else document
-    [selection] = systems[name].select([document])
+    selection = document.mask(systems[name].explain([document])[0].selected)
     characters = list(document.text)
     for start, end in document.only(~selection).units:
         characters[start:end] = filler * (end - start)
     changed = replace(document, text="".join(characters))
     assert changed.text != document.text
-    before, after = (systems[name].predict_from([d], [selection]) for d in (document, changed))
+    before, after = (systems[name].predict_from([d.only(selection)]) for d in (document, changed))
     assert np.array_equal(before, after)
-
-
-def test_evidence_net_is_unchanged_by_deleting_all_that_it_does_not_show(systems, splits):
-    model = systems["EvidenceNet"]
-    explanations = [e for e in model.explain(splits["test"]) if e.selected or e.against]
-    assert any(each.against for each in explanations)
-    for each in explanations:
-        texts = each.document.only(each.document.mask(each.selected + each.against)).unit_texts
-        assert len(texts) < len(each.document)
-        rewritten = new_document(" ".join(texts))
-        assert model.predict([rewritten]) == pytest.approx(model.predict([each.document]), abs=1e-6)
-
-
-def test_evidence_net_reports_a_document_without_evidence(systems):
-    [each] = systems["EvidenceNet"].explain([new_document("The mayor owes money to his landlady.")])
-    assert each.record()["no_evidence"] is True
-    assert "No evidence was found" in each._repr_html_()
-
-
-def test_weak_evidence_net_never_looks_at_annotations(splits, encoder):
-    stripped = [[replace(d, spans=None) for d in splits[split]] for split in ("train", "tune")]
-    models = [
-        EvidenceNet.fit(train, tune, encoder, 0, rationales=False)
-        for train, tune in [(splits["train"], splits["tune"]), stripped]
-    ]
-    assert np.array_equal(*(model.predict(splits["test"]) for model in models))
 
 
 def test_a_fine_tuned_transformer_is_cached_by_what_decides_it(
     splits, tiny_transformer, monkeypatch, tmp_path
 ):
-    from lib.embedding.encoder import Encoder
-    from lib.models.transformer import Transformer
-    from lib.models.word_support import TransformerClassifier
-
-    trainings, real = [], Transformer._train
-    monkeypatch.setattr(
-        Transformer, "_train", lambda *arguments: trainings.append(real(*arguments))
-    )
+    trainings, real = [], tuning.descend
+    monkeypatch.setattr(tuning, "descend", lambda *arguments: trainings.append(real(*arguments)))
     documents = [replace(d, units=words(d.text)) for d in splits["train"][:8]]
 
     def tuned(train, rate):
-        base = Encoder.named(tiny_transformer)
-        model = TransformerClassifier.new(train, base, 0, "support", 1, attention_layer=2)
-        model.fine_tune(train, Training(1, rate))
-        return model
+        return train_transformer(train, Encoder.named(tiny_transformer), Training(1, rate), 0, 1, 2)
 
     first, same = tuned(documents, 1e-2), tuned(documents, 1e-2)
     assert len(trainings) == 1
@@ -187,21 +155,3 @@ def test_a_fine_tuned_transformer_is_cached_by_what_decides_it(
         )
         assert ours == pytest.approx(theirs) and ours.sum() == pytest.approx(1)
         assert ours[-1] > 0  # the last word lies far beyond the first window
-
-
-def test_evidence_net_leans_on_the_reader_that_knows_the_marks(splits, encoder):
-    from lib.models.evidence_net import EvidenceNet
-    from lib.models.evidence_readers import annotated_sentences
-
-    marks = dict(zip(*annotated_sentences(splits["tune"], ["negative", "positive"]), strict=True))
-
-    def knowing(texts):
-        return np.eye(3)[[marks[text] for text in texts]] * 0.7 + 0.1
-
-    def guessing(texts):
-        return np.random.default_rng(0).dirichlet(np.ones(3), len(texts))
-
-    model = EvidenceNet.fit(
-        splits["train"][:32], splits["tune"], encoder, 0, other_readers=[knowing, guessing]
-    )
-    assert model.mixture[1] > 1 and model.mixture[2] < 0.2

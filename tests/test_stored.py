@@ -1,46 +1,42 @@
 """Files in each released format, made from the generated corpus, must keep opening."""
 
 import json
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from lib import InputError, load_run
-from lib.survey.analysis import analyse
+from lib.folders import PACKAGE
+from lib.lessons.fingerprint import saved_fingerprint
+from lib.lessons.user_study_analysis import analyse
+from lib.storage.format1 import LESSON_OF
 from lib.survey.answers import collect
 from lib.survey.forms import read_keys
 
-FIRST = Path(__file__).parent / "stored" / "1"
+STORED = Path(__file__).parent / "stored"
+FIRST = STORED / "1"
 
 
-def test_a_run_of_format_1_explains_as_it_did(encoder):
-    run = load_run(FIRST / "run")
+@pytest.mark.parametrize("name", ["1/run", "1/tuned", "1/words"])
+def test_a_stored_run_explains_as_it_did(encoder, monkeypatch, name):
+    monkeypatch.chdir(FIRST)  # the fine-tuned models name the folder `encoder`
+    run = load_run(STORED / name)
     texts = {document.id: document.text for document in run.documents("test")}
-    for line in (FIRST / "explanations.jsonl").read_text().splitlines():
-        then = json.loads(line)
+    records = list(map(json.loads, (run.folder / "explanations.jsonl").read_text().splitlines()))
+    assert {record["system"] for record in records} == set(run.names())
+    for then in records:
         now = run.explain(texts[then["id"]], then["system"]).record()
+        assert now["prediction"] == then["prediction"]
         assert now["probability"] == pytest.approx(then["probability"], abs=0.02)
-        assert then["system"].startswith("BN") or [q["text"] for q in now["rationale"]] == [
-            q["text"] for q in then["rationale"]
-        ]
+        assert [q["text"] for q in now["rationale"]] == [q["text"] for q in then["rationale"]]
 
 
-def test_transformers_keep_the_fields_of_format_1():
-    """Their files are too large to keep here."""
-    from lib.models.evidence_readers import TunedReader
-    from lib.models.transformer import Transformer
-    from lib.models.word_support import TransformerClassifier
-
-    stored = [
-        {field.name for field in fields(c)}
-        for c in (TunedReader, Transformer, TransformerClassifier)
-    ]
-    assert stored == [
-        {"network", "oversampling"},
-        {"seed", "base", "outputs", "pooling", "frozen_layers"},
-        {"name", "classes", "seed", "network", "attention_layer"},
-    ]
+def test_every_released_definition_is_as_it_was_or_known_to_compute_alike():
+    """After an edit, see "What gets stored" in docs/adding-a-method.md."""
+    released = json.loads((PACKAGE / "storage/released.json").read_text())
+    assert all("format 1" in released[f"{lesson}:{name}"] for name, lesson in LESSON_OF.items())
+    now = {address: saved_fingerprint(address) for address in released}
+    assert {address: now[address] for address in now if now[address] not in released[address]} == {}
 
 
 def test_a_survey_of_format_1_is_counted_whole():

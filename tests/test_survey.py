@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lib.survey.analysis import against_human, analyse, estimates
-from lib.survey.answers import Answer, Returned, collect, passes_sanity, tabulate
+from lib.errors import InputError
+from lib.lessons.user_study_analysis import against_human, analyse, estimate, estimates
+from lib.survey.answers import Answer, Returned, annotation_table, collect, passes_sanity, tabulate
 from lib.survey.design import Materials, Plan, design
 from lib.survey.forms import form_html, issue, read_keys
-from lib.survey.statistics import estimate
+from lib.survey.key import Item
+from lib.survey.tidy import tidy_csv
+from lib.survey.wording import Wording, settled
 from lib.types import Explanation
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -27,7 +30,7 @@ def materials(splits):
             selected = (0, first if n % 7 else 1)  # every seventh pair is identical
             explanations.append(
                 Explanation(
-                    d, system, other if wrong(n) else d.label, 0.9, np.ones(len(d)), selected
+                    d, system, other if wrong(n) else d.label, 0.9, d.mask(selected) * 1.0, selected
                 )
             )
         return explanations
@@ -43,7 +46,11 @@ def materials(splits):
 
 @pytest.fixture(scope="module")
 def key(materials):
-    return design(materials, Plan(participants=60, annotate=1), "I <b>agree</b>.")
+    return design(
+        materials,
+        Plan(participants=60, annotate=1),
+        Wording("I <b>agree</b>.", "These are reviews."),
+    )
 
 
 def filled_in(key, form, knows=lambda item: True):
@@ -69,6 +76,12 @@ def test_the_design_is_balanced(key):
     assert set(Counter((i.system, i.working) for i in quality).values()) == {60}
     assert set(Counter((i.system, i.label) for i in quality).values()) == {60}
     assert all(i.passages[0] != i.passages[1] for i in quality)
+    longer = [
+        len("".join(i.passages[i.working])) > len("".join(i.passages[1 - i.working]))
+        for i in quality
+    ]
+    assert np.mean(longer) == pytest.approx(0.5, abs=0.05)
+    assert all(len(i.passages[0]) == len(i.passages[1]) for i in quality)
     assert all(len({i.document for i in form}) == len(form) for form in key.forms.values())
     assert len({tuple(i.system for i in form) for form in key.forms.values()}) > 50
 
@@ -96,7 +109,7 @@ def test_issued_forms_are_frozen(materials, key, tmp_path):
     batch, _ = issue(key, tmp_path)
     before = {path: path.read_bytes() for path in batch.rglob("*.*")}
     assert issue(key, tmp_path) == (batch, False)
-    issue(design(replace(materials, deteriorated={}), Plan(2), "Other."), tmp_path)
+    issue(design(replace(materials, deteriorated={}), Plan(2), Wording("Other.")), tmp_path)
     assert {path: path.read_bytes() for path in batch.rglob("*.*")} == before
     assert key in read_keys(tmp_path) and len(read_keys(tmp_path)) == 2
 
@@ -117,8 +130,10 @@ def test_a_form_is_filled_in_by_keyboard_on_a_phone_and_reaches_the_analysis(
     page.locator("#next").press("Enter")
     assert "agree first" in page.inner_text("#problem")
     page.locator("h1").focus()
-    for pressed in "Tab", "Space", "Tab", "Enter":
+    for pressed in "Tab", "Space", "Tab", "Tab", "Enter":
         page.keyboard.press(pressed)
+    assert "These are reviews." in page.inner_text("section:visible")
+    page.locator("#next").press("Enter")
     for number, item in enumerate(items, start=1):
         answers = {
             "sanity": [("marked", unit) for unit in item.reference or ()],
@@ -126,7 +141,10 @@ def test_a_form_is_filled_in_by_keyboard_on_a_phone_and_reaches_the_analysis(
             "quality": [("choice", item.working)],
             "annotate": [("evidence.2", key.classes.index(item.label))],
         }[item.task]
-        for field, value in answers:
+        for place, (field, value) in enumerate(answers):
+            if place < {"sanity": 2}.get(item.task, 1):  # not answered yet, so it cannot be left
+                page.locator("#next").press("Enter")
+                assert page.inner_text("#problem").startswith("Please")
             choose(f"q{number}.{field}", value)
         if number == 3:
             page.reload()
@@ -148,6 +166,67 @@ def test_a_form_is_filled_in_by_keyboard_on_a_phone_and_reaches_the_analysis(
     )
     assert study.quality.correct.tolist() == [True] * 4
     assert [marks for _, _, *marks in collected.annotations] == [[{2}, set()]]
+
+
+def test_answers_stay_in_their_tab_and_can_be_erased(key, browser, tmp_path):
+    path = next((issue(key, tmp_path)[0] / "forms").iterdir())
+    context = browser.new_context()
+    page, second = context.new_page(), context.new_page()
+    page.on("dialog", lambda dialog: dialog.accept())
+
+    def begin():
+        page.check("[name=consent]")
+        page.click("#next", click_count=1), page.click("#next")
+        page.locator("[name='q1.marked']").first.check()
+
+    def kept(tab):
+        tab.reload()
+        return tab.locator("[name='q1.marked']:checked").count(), tab.evaluate(
+            "sessionStorage.length + localStorage.length"
+        )
+
+    page.goto(path.as_uri())
+    assert re.search(r"take about \d+ minutes", page.inner_text("section:visible"))
+    begin()
+    second.goto(path.as_uri())
+    assert (kept(second), kept(page)) == ((0, 0), (1, 1))
+    page.click("#erase")
+    assert kept(page) == (0, 0)
+    for withdrawing in "[name=consent]", "#decline":
+        begin()
+        page.click("#back"), page.click("#back"), page.click(withdrawing)
+        assert page.inner_text("#notice") and kept(page) == (0, 0)
+
+
+def test_forms_go_out_only_with_a_settled_consent_text(tmp_path):
+    draft = Wording("Run by [[your name]].", "Reviews.")
+    with pytest.raises(InputError, match="gaps.*your name"):
+        settled(tmp_path, draft)
+    (tmp_path / "consent.txt").write_text(" \n")
+    with pytest.raises(InputError, match="is empty"):
+        settled(tmp_path, draft)
+    (tmp_path / "consent.txt").write_text("Run by the library.")
+    assert settled(tmp_path, draft) == Wording("Run by the library.", "Reviews.")
+
+
+def test_answers_come_out_as_a_table_that_reads_back_and_holds_no_formula(key, tmp_path):
+    returns = [
+        filled_in(key, form, lambda item: item.label == "positive") for form in list(key.forms)[:3]
+    ]
+    collected = tabulate(returns, [key])
+    responses = collected.responses.replace({"positive": "=1+1", "negative": "-1"})
+    (tmp_path / "answers.csv").write_text(tidy_csv(responses), encoding="utf-8")
+    assert ",=1+1" not in tidy_csv(responses) and ",-1," in tidy_csv(responses)
+    pd.testing.assert_frame_equal(collect(tmp_path, []).responses, responses, check_dtype=False)
+    assert annotation_table(collected).empty  # they were left untouched
+
+
+def test_an_interval_stays_on_its_scale():
+    rows = pd.DataFrame(
+        {"participant": [*"aabb"], "document": [*"xyxy"], "readability": [5, 5, 5, 3]}
+    )
+    found = estimate(rows, "readability")
+    assert 1 <= found.low < found.value == 4.5 < found.high <= 5
 
 
 def test_a_planted_effect_is_recovered(key):
@@ -198,10 +277,10 @@ def test_every_file_that_is_not_counted_is_named(key, tmp_path):
         (tmp_path / name).write_text(json.dumps(content))
     (tmp_path / "cut").write_text(json.dumps(good)[:99])
     collected = collect(tmp_path, [key])
-    assert {file: reason.split(":")[0] for file, reason in collected.problems.values} == {
-        **dict.fromkeys(["copy", "one", "other"], "duplicate"),
-        **{"partial": "partial", "foreign": "foreign", "cut": "damaged"},
-    }
+    expected = {"copy": "copy of a-good", "one": "came twice", "other": "came twice"}
+    expected |= {"partial": "unfinished", "foreign": "did not issue", "cut": "cut short"}
+    reasons = dict(collected.problems.values)
+    assert reasons.keys() == expected.keys() and all(expected[n] in reasons[n] for n in expected)
     study = analyse(collected)
     assert (
         study.excluded == [careless["form"]]
@@ -221,5 +300,8 @@ def test_a_tidy_table_is_read(tmp_path):
 
 
 def test_one_lucky_mark_or_marking_everything_fails_the_sanity_check():
-    outcomes = [passes_sanity(marks, [1, 2, 3]) for marks in ([1], range(9), [1, 2, 7])]
-    assert outcomes == [False, False, True]
+    item = Item(
+        task="sanity", document="", label="", passages=[], reference=[1, 2, 3], tolerated=[4, 5, 6]
+    )
+    outcomes = [passes_sanity(marks, item) for marks in ([1], range(12), [1, 2, 7], range(1, 8))]
+    assert outcomes == [False, False, True, True]
