@@ -6,7 +6,7 @@ READY := $(ENVIRONMENT)/.ready-$(firstword $(shell pwd | cksum))
 BACKENDS := $(ENVIRONMENT)/backends
 RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: report test lint lab bench results lock clean environment
+.PHONY: report test lint lab bench grid choices results lock clean environment
 
 report: $(READY) ## movies, then sst; or STUDY=sample, STUDY=my.toml, STUDY=my.csv
 	@$(BIN)/rationales report $(if $(STUDY),"$(STUDY)")
@@ -26,6 +26,12 @@ lab: $(READY) ## started here, so that links to docs and reports work
 
 bench: $(READY) $(if $(filter encoding,$(or $(ROWS),encoding)),$(BACKENDS)/bin/installed)
 	$(BIN)/python -m bench $(ROWS)
+
+grid: $(READY) ## EvidenceNet against the baselines, on corpora of many shapes
+	$(BIN)/python -m bench.grid $(SPLIT)
+
+choices: $(READY) ## the settings that were chosen on tune, beside their neighbours
+	$(BIN)/python -m bench.choices $(SYSTEMS)
 
 results: report ## rewrite reports/results from the full run
 	$(BIN)/rationales results reports/movies reports/sst

@@ -4,14 +4,14 @@ import sys
 
 from lib.embedding.encoder import Encoder
 from lib.errors import InputError
-from lib.run import Run
+from lib.run.finished import Run
 
 from .commands import cold, explain, startup
 from .encoding import encoding
-from .models import ablation, bagnets
+from .models import ablation
 from .tools import black_box, tools
 
-USUAL, SLOW = (startup, encoding, bagnets, ablation, tools, explain), (black_box, cold)
+USUAL, SLOW = (startup, encoding, ablation, tools, explain), (black_box, cold)
 ROWS = {row.__name__: row for row in (*USUAL, *SLOW)}
 
 if unknown := set(sys.argv[1:]) - set(ROWS):

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lib.evaluation import spread
-from lib.run import Run
+from lib.run.finished import Run
+from lib.selection import spread
 
 from .timing import Row, timed
 

@@ -36,7 +36,7 @@ class Cut:
             learn[i] = replace(learn[i], label=chance.choice(others))
         dealt = assign_splits([replace(d, split=None, spans=None) for d in learn])
         train, tune = ([d for d in dealt if d.split == split] for split in ("train", "tune"))
-        return train, tune, scored[:SCORED]
+        return train, tune, [replace(d, split="scored") for d in scored[:SCORED]]
 
     def _thinned(self, pool: list[Document], chance: random.Random) -> list[Document]:
         first = min(str(d.label) for d in pool)
@@ -137,13 +137,16 @@ SOURCES: dict[str, Callable[[str], Pools]] = {
 
 
 def cuts() -> Iterator[Cut]:
-    sizes = [(200, 340, 1000, 4600), (200, 1000, 6900), (200, 1200), (200, 2000), (400, 2000)]
+    """Each source from small to large; every other cut has wrong labels."""
+    sizes = [(200, 340, 340, 1000, 4600), (200, 1000, 6900), (200, 1200), (200, 2000), (400, 2000)]
     sizes += [(1000,), (4000, 7000), (300, 2000), (300, 2000)]
-    for source, of_source in zip(SOURCES, sizes, strict=True):
-        for size in of_source:
-            yield from (Cut(source, size, wrong=wrong) for wrong in (0.0, 0.04))
+    even = [
+        (source, size)
+        for source, of_source in zip(SOURCES, sizes, strict=True)
+        for size in of_source
+    ]
+    yield from (Cut(*pair, wrong=0.04 * (number % 2)) for number, pair in enumerate(even))
     skewed = {"AG News": 1200, "SST": 3000, "film reviews": 600}
     skewed |= {"planted, 2 classes, 50 sentences": 1000}
     skewed |= {"planted, 1 of 4 classes silent, 5 sentences": 1000}
-    for source, size in skewed.items():
-        yield from (Cut(source, size, True, wrong) for wrong in (0.0, 0.04))
+    yield from (Cut(*pair, True, wrong) for pair in skewed.items() for wrong in (0.0, 0.04))

@@ -15,9 +15,9 @@ from sentence_transformers import SentenceTransformer
 from lib.data import sst
 from lib.embedding.cache import in_memory
 from lib.embedding.encoder import Encoder
+from lib.embedding.hardware import FrozenLinear, fast_dtype
 from lib.embedding.hub import model_folder
-from lib.hardware import FrozenLinear, fast_dtype
-from lib.run import Run
+from lib.run.finished import Run
 from lib.types import Floats
 
 from .timing import Row, timed
@@ -31,11 +31,13 @@ def encoding(run: Run) -> Iterator[Row]:
     texts = [document.text for document in sst.load() if document.split == "test"]
     stock = SentenceTransformer(encoder.name)
 
+    halved = SentenceTransformer(encoder.name, model_kwargs={"dtype": torch.bfloat16})
+
     def afresh(batch: list[str]) -> Floats:
         with in_memory():
-            return encoder.encode(batch)
+            return encoder.encode(batch).numpy()
 
-    for warm_up in afresh, stock.encode:
+    for warm_up in afresh, stock.encode, halved.encode:
         warm_up(texts[-8:])
     others = _other_backends(encoder, texts[: max(SIZES)])
     for size in SIZES:
@@ -43,6 +45,8 @@ def encoding(run: Run) -> Iterator[Row]:
         ours, vectors = timed(afresh, texts[:size], repeats=2)
         theirs, reference = timed(stock.encode, texts[:size], repeats=2)
         yield Row(work, "stock `encode`", ours, theirs, f"our {_cosine(vectors, reference)}")
+        seconds, found = timed(halved.encode, texts[:size], repeats=2)
+        yield Row(work, "the same in bfloat16", ours, seconds, f"its {_cosine(found, reference)}")
         for name, seconds, found in others:
             if len(found) == size:
                 yield Row(work, name, ours, seconds, f"its {_cosine(found, reference)}")

@@ -6,11 +6,11 @@ import numpy as np
 
 from lib.data.units import new_document
 from lib.embedding.cache import in_memory
-from lib.models.evidence_net import EvidenceNet
-from lib.models.text_classifier import TextClassifier
+from lib.lessons.evidence_net import EvidenceNet
+from lib.lessons.faithfulness import lime_scores, shap_scores
 from lib.progress import progress
-from lib.run import Run
-from lib.tools import lime_scores, shap_scores
+from lib.run.finished import Run
+from lib.text_classifier import TextClassifier
 from lib.types import Document, Floats
 
 from .timing import Row, timed

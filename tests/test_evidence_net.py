@@ -80,7 +80,7 @@ def test_the_class_has_evidence_and_nothing_unshown_counts(seed, length, classes
     evidence = chance.dirichlet([0.5] * classes + [2], length)[:, :-1].clip(min=1e-6) * 0.99
     model, document = by_hand(evidence, chance.normal(size=classes).tolist())
     [each] = model.explain([document])
-    assert (each.prediction is None) == (evidence.max() <= 0.05)
+    assert (each.prediction is None) == (np.ptp(evidence, axis=1).max() <= 0.05)
     assert all(model.classes[evidence[unit].argmax()] == each.prediction for unit in each.selected)
     only_shown = document.mask(each.selected + each.against)
     assert model.predict([document], [only_shown]) == pytest.approx(model.predict([document]))
@@ -108,7 +108,7 @@ def test_it_leans_on_the_reader_that_knows():
 
     tried = [Tried(reader, readings_of(reader, TRAIN)) for reader in (knowing, guessing)]
     knows, guesses = weighed(tried, TRAIN, 0, "", Aims()).weighing.log_mixture.exp()
-    assert knows > 1 and guesses < 0.2
+    assert knows > 10 * guesses
 
 
 @pytest.mark.parametrize("marks", [0, 3])

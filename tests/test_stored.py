@@ -25,10 +25,17 @@ def test_a_stored_run_explains_as_it_did(encoder, monkeypatch, name):
     records = list(map(json.loads, (run.folder / "explanations.jsonl").read_text().splitlines()))
     assert {record["system"] for record in records} == set(run.names())
     for then in records:
-        now = run.explain(texts[then["id"]], then["system"]).record()
-        assert now["prediction"] == then["prediction"]
-        assert now["probability"] == pytest.approx(then["probability"], abs=0.02)
-        assert [q["text"] for q in now["rationale"]] == [q["text"] for q in then["rationale"]]
+        now = run.explain(texts[then["id"]], then["system"])
+        assert now.prediction == then["prediction"]
+        assert now.probability == pytest.approx(then["probability"], abs=0.02)
+        # Processors round differently, so nearly equal units may swap places, but not scores.
+        starts = [start for start, _ in now.document.units]
+        scores = [quote["score"] for quote in then["rationale"]]
+        of_the_same = [now.scores[starts.index(quote["start"])] for quote in then["rationale"]]
+        assert of_the_same == pytest.approx(scores, rel=0.03, abs=1e-4)
+        assert sorted(now.scores[list(now.selected)]) == pytest.approx(
+            sorted(scores), rel=0.03, abs=1e-4
+        )
 
 
 def test_every_released_definition_is_as_it_was_or_known_to_compute_alike():
@@ -42,7 +49,7 @@ def test_every_released_definition_is_as_it_was_or_known_to_compute_alike():
 def test_a_survey_of_format_1_is_counted_whole():
     collected = collect(FIRST / "survey/answers", read_keys(FIRST / "survey"))
     study = analyse(collected)
-    assert collected.problems.empty and len(collected.annotations) == 1
+    assert collected.problems.empty and collected.annotations == []  # it was left untouched
     assert (study.blind.correct.tolist(), study.quality.correct.tolist()) == (
         [True] * 6,
         [True] * 2,
