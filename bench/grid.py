@@ -15,7 +15,8 @@ from .corpora import cuts
 
 scored_on = "tune" if sys.argv[1:] == ["tune"] else "test"
 print(
-    "| corpus | documents | classes | wrong labels | scored on | baseline | EvidenceNet | lead | calibration error |"
+    "| corpus | documents | classes | wrong labels | scored on | baseline | EvidenceNet | lead "
+    "| calibration error |"
 )
 print("|---" * 9 + "|")
 for cut in cuts():

@@ -100,12 +100,15 @@ def _name(content: str) -> str:
 
 def _fair_pool(items: list[Item], size: int) -> list[Item]:
     """The first items. Of pairs, as many in which the working passage is longer as shorter."""
+
+    def surplus(item: Item) -> int:
+        return len("".join(item.passages[0])) - len("".join(item.passages[1]))
+
     if items[0].task != "quality":
         return items[:size]
-    lengths = [[len("".join(passage)) for passage in item.passages] for item in items]
-    longer = [item for item, (good, bad) in zip(items, lengths, strict=True) if good > bad]
-    shorter = [item for item, (good, bad) in zip(items, lengths, strict=True) if good <= bad]
-    return list(chain.from_iterable(zip(longer, shorter, strict=False)))[: size + size % 2]
+    longer, shorter = ([i for i in items if (surplus(i) > 0) == side] for side in (True, False))
+    balanced = list(chain.from_iterable(zip(longer, shorter, strict=False)))[: size + size % 2]
+    return balanced or sorted(items, key=lambda item: abs(surplus(item)))[:4]  # the most alike
 
 
 def _sided(item: Item, sides: dict[str | None, list[int]], chance: random.Random) -> Item:
