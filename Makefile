@@ -12,7 +12,7 @@ report: $(READY) ## movies, then sst; or STUDY=sample, STUDY=my.toml, STUDY=my.c
 	@$(BIN)/rationales report $(if $(STUDY),"$(STUDY)")
 
 test: $(READY)
-	$(BIN)/pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -79,9 +79,11 @@ def builds(home, rationales, tiny_transformer):
     """Four studies, built side by side. Only the sample has a real encoder."""
     write_dutch_corpus(home / "meldingen.csv")
     other = shutil.copytree(tiny_transformer, home / "other-encoder")
-    tiny = f"seeds = [0]\nencoder = '{tiny_transformer}'\ntunable_encoder = '{tiny_transformer}'\n"
+    tiny = f"seeds = [0]\nstandardise = true\nencoder = '{tiny_transformer}'\ntunable_encoder = '{tiny_transformer}'\n"
     studies = {
-        "quick": "corpus = 'sample'\nseeds = [0, 1]",
+        "quick": f"corpus = 'sample'\nseeds = [0, 1]\n{BRIEFLY}".replace(
+            "aspect_epochs = 0", "aspect_epochs = 1"
+        ),
         "thesis": f"corpus = 'movies'\nmodern_encoder = '{other}'\n{tiny}{BRIEFLY}",
         "dutch": f"corpus = 'meldingen.csv'\nlanguage = 'nl'\n{tiny}{BRIEFLY}",
         "words": f"corpus = 'movies'\nunit = 'word'\nmodern_encoder = '{other}'\n{tiny}{BRIEFLY}",
