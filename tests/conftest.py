@@ -75,6 +75,26 @@ def splits():
     return {s: [d for d in documents if d.split == s] for s in ("train", "tune", "test", "study")}
 
 
+@pytest.fixture
+def firefox(tmp_path):
+    """Playwright drives only its own build of Firefox, so the stock one gets Selenium."""
+    from selenium import webdriver
+
+    program, driver = (
+        shutil.which("firefox-esr") or shutil.which("firefox"),
+        shutil.which("geckodriver"),
+    )
+    if not (program and driver):
+        pytest.skip("Firefox or geckodriver is not on PATH.")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("--headless")
+    options.set_preference("browser.download.folderList", 2)
+    options.set_preference("browser.download.dir", str(tmp_path / "answers"))
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as running:
+        yield running
+
+
 @pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright

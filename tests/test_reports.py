@@ -79,7 +79,8 @@ def builds(home, rationales, tiny_transformer):
     """Four studies, built side by side. Only the sample has a real encoder."""
     write_dutch_corpus(home / "meldingen.csv")
     other = shutil.copytree(tiny_transformer, home / "other-encoder")
-    tiny = f"seeds = [0]\nstandardise = true\nencoder = '{tiny_transformer}'\ntunable_encoder = '{tiny_transformer}'\n"
+    tiny = f"encoder = '{tiny_transformer}'\ntunable_encoder = '{tiny_transformer}'\n"
+    tiny += "seeds = [0]\nstandardise = true\n"
     studies = {
         "quick": f"corpus = 'sample'\nseeds = [0, 1]\n{BRIEFLY}".replace(
             "aspect_epochs = 0", "aspect_epochs = 1"
@@ -283,7 +284,7 @@ def test_the_explorer_is_the_same_after_back_a_reload_and_by_a_link(sample, brow
     assert page.locator("#units td[dir]").first.bounding_box()["width"] > 300
     other.goto(page.url)
     page.click("text=Back to the report")
-    assert page.locator("nav a", has_text="Explorer").count()
+    expect(page.locator("nav a", has_text="Explorer").first).to_be_attached()
     page.go_back()
     assert state(page) == state(other) == expected
     page.reload()
@@ -294,7 +295,7 @@ def test_a_search_result_lands_on_its_place(sample, browser):
     page = browser.new_page()
     page.goto((sample / "search.html").as_uri() + "?q=Kumaraswamy")
     page.locator("#search-results a", has_text="Generator").first.click()
-    expect(page.locator("article .highlighted").first).to_be_in_viewport()
+    expect(page.locator(".found", has_text="Kumaraswamy")).to_be_in_viewport()
 
 
 def test_an_unannotated_corpus_gets_a_report_and_explains_new_text(dutch, rationales):

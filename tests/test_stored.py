@@ -17,7 +17,7 @@ STORED = Path(__file__).parent / "stored"
 FIRST = STORED / "1"
 
 
-@pytest.mark.parametrize("name", ["1/run", "1/tuned", "1/words"])
+@pytest.mark.parametrize("name", ["1/run", "1/tuned", "1/words", "2/run"])
 def test_a_stored_run_explains_as_it_did(encoder, monkeypatch, name):
     monkeypatch.chdir(FIRST)  # the fine-tuned models name the folder `encoder`
     run = load_run(STORED / name)

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from selenium.webdriver.support.ui import Select, WebDriverWait
 
+from lib.display.explorer import explorer_html
 from lib.errors import InputError
 from lib.lessons.user_study_analysis import against_human, analyse, estimate, estimates
 from lib.survey.answers import Answer, Returned, annotation_table, collect, passes_sanity, tabulate
@@ -196,6 +198,39 @@ def test_answers_stay_in_their_tab_and_can_be_erased(key, browser, tmp_path):
         begin()
         page.click("#back"), page.click("#back"), page.click(withdrawing)
         assert page.inner_text("#notice") and kept(page) == (0, 0)
+
+
+def test_in_firefox_a_form_outlasts_a_reload_and_is_saved(materials, firefox, tmp_path):
+    key = design(materials, Plan(participants=1, blind=1, quality=1), Wording("I agree."))
+    firefox.get(next((issue(key, tmp_path)[0] / "forms").iterdir()).as_uri())
+    [items] = key.forms.values()
+    for page in range(len(items) + 2):
+        for group in firefox.find_elements("css selector", "section:not([hidden]) fieldset"):
+            for option in group.find_elements("tag name", "input")[:2]:
+                option.click()
+        if page == 3:
+            firefox.refresh()
+        firefox.find_element("id", "next").click()
+    firefox.find_element("id", "save").click()
+    WebDriverWait(firefox, 20).until(lambda _: len(collect(tmp_path / "answers", [key]).responses))
+    assert collect(tmp_path / "answers", [key]).responses.confidence.dropna().tolist() == [2] * 5
+
+
+def test_in_firefox_the_explorer_is_the_same_after_back_and_a_reload(materials, firefox, tmp_path):
+    def state():
+        chosen = firefox.find_element("id", "document").get_property("value")
+        return chosen, firefox.find_element("id", "about").text.split()[0]
+
+    (tmp_path / "explorer.html").write_text(explorer_html(materials.test, True), encoding="utf-8")
+    (tmp_path / "index.html").write_text("The report")
+    firefox.get((tmp_path / "explorer.html").as_uri())
+    Select(firefox.find_element("id", "filter")).select_by_value("errors")
+    for _ in range(2):
+        firefox.find_element("id", "next").click()
+    firefox.find_element("link text", "Back to the report").click()
+    for returning in firefox.back, firefox.refresh:
+        returning()
+        assert state() == ("generated-310", "generated-310")  # every fifth from 300 is wrong
 
 
 def test_forms_go_out_only_with_a_settled_consent_text(tmp_path):

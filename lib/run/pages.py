@@ -146,6 +146,7 @@ def _configuration(ledger: Ledger) -> dict[str, Any]:
         "html_css_files": ["report.css"],
         "html_js_files": ["report.js"],
         "html_copy_source": False,
+        "html_show_search_summary": False,  # a page on disk cannot fetch another
         "html_show_copyright": False,
         "html_context": {"default_mode": "light"},
         "html_theme_options": {
