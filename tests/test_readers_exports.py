@@ -114,6 +114,16 @@ def test_metadata_is_not_the_class(tmp_path, name):
     assert [d.label for d in load(path, label="label").documents] == CLASSES
 
 
+@pytest.mark.parametrize("name", FORMATS[1:])
+@pytest.mark.parametrize("metadata", ["category", "sentiment", "label"])
+def test_a_usual_name_does_not_make_metadata_a_control(tmp_path, name, metadata):
+    tasks = [[{"verdict": c}] for c in CLASSES]
+    path = label_studio(tmp_path / name, tasks, **{metadata: ["web", "web", "app"]})
+    with pytest.raises(InputError, match="any of .*'verdict'.*--label"):
+        load(path)
+    assert [d.label for d in load(path, label="verdict").documents] == CLASSES
+
+
 @pytest.mark.parametrize("name", FORMATS)
 @pytest.mark.parametrize(
     ("annotation", "message"),

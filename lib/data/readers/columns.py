@@ -195,21 +195,39 @@ class Columns:
         classes = {i: {class_key(value) for value in set(table.values[i])} for i in free}
         repeating = [i for i in free if len(classes[i]) <= len(table.values[i]) / 3]
         varied = [i for i in repeating if len(classes[i]) > 1]
-        named = self._called(LABEL_NAMES, free)
-        if self.tool:  # a control called label is one among others
-            named = [i for i in free if table.path(i)[1] in LABEL_NAMES]
-        if not self.spans:
-            return named or varied or repeating or (free if len(free) == 1 else [])
         cells = (cell for i in self.spans for cell in table.values[i])
         names = {span.name for cell in cells for span in spans_in(cell) or ()}
 
-        def is_class(column: int) -> bool:
+        def named_by_spans(column: int) -> bool:
             labels = {class_key(x) for cell in set(table.values[column]) for x in labels_in(cell)}
-            usual = table.path(column)[1] in ("label", "sentiment", "choice")
-            return usual or any(named_class(name, labels) for name in names)
+            return any(named_class(name, labels) for name in names)
 
+        if self.tool == LABEL_STUDIO:  # its flat exports give controls and metadata alike
+            named = [i for i in free if table.path(i)[1] in LABEL_NAMES]
+            possible = sorted({*named, *varied})
+            controls = [i for i in possible if named_by_spans(i) or self._is_disputed(i)]
+            if controls:
+                return sorted({*controls, *named})
+            if len(names) > 1:  # the spans could be the classes
+                return named + self.spans if named else []
+            return possible if named else (possible or repeating) + self.spans
+
+        def is_class(column: int) -> bool:
+            usual = table.path(column)[1] in ("label", "sentiment", "choice")
+            return usual or named_by_spans(column)
+
+        named = self._called(LABEL_NAMES, free)
+        if not self.spans:
+            return named or varied or repeating or (free if len(free) == 1 else [])
         if len(names) == 1:  # the spans cannot be the classes
-            return named or varied + (self.spans if self.tool else [])
+            return named or varied
         if len(named) == 1 and not is_class(named[0]):
             return named + self.spans
         return named or [i for i in varied if is_class(i)]
+
+    def _is_disputed(self, column: int) -> bool:
+        """Whether annotators of one task differ in this column, as they never do in metadata."""
+        task = [i for i in (self.id, *self.text) if i is not None]
+        rows = [row.cells for row in self.table.head if not row.error]
+        answers = {(tuple(cells[i] for i in task), cells[column]) for cells in rows}
+        return len(answers) > len({task for task, _ in answers})
