@@ -30,13 +30,13 @@ from lib.metrics.tables import classification_metrics, document_scores, means
 TRAIN, TUNE, TEST = planted(200)
 
 
-def by_hand(evidence, log_scales=None):
+def by_hand(evidence, log_scales=None, from_marks=False):
     """A model whose reader gives this evidence for the sentences of the document beside it."""
     evidence = np.array(evidence, dtype=float)
     document = new_document(" ".join(f"Sentence number {n}." for n in range(len(evidence))))
     logits = np.log(np.column_stack([evidence, 1 - evidence.sum(axis=1)]))
     of_text = dict(zip(document.unit_texts, logits, strict=True))
-    weighing = Weighing(1, evidence.shape[1])
+    weighing = Weighing(1, evidence.shape[1], from_marks)
     weighing.log_sharpness.data.zero_()
     weighing.log_scales.data += torch.tensor(log_scales or 0.0)
     model = EvidenceNet(
@@ -55,6 +55,12 @@ def test_the_shown_evidence_is_added_up():
     [each] = model.explain([document])
     assert (each.prediction, each.selected, each.against) == ("b", (0,), (2,))
     assert each.probability == pytest.approx(1.7 / (1.7 + 1.4))
+
+
+@pytest.mark.parametrize(("from_marks", "selected"), [(False, (0,)), (True, (0, 1))])
+def test_a_mixed_sentence_is_shown_only_if_marks_say_that_it_matters(from_marks, selected):
+    model, document = by_hand([[0.1, 0.8], [0.3, 0.4]], from_marks=from_marks)
+    assert model.explain([document])[0].selected == selected
 
 
 def test_a_short_text_gets_the_class_of_its_best_sentence():
