@@ -18,7 +18,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/python tests/export_definitions.py .mypy_cache/definitions
-	$(BIN)/mypy lib .mypy_cache/definitions
+	$(BIN)/mypy lib bench .mypy_cache/definitions
 	$(BIN)/nbstripout --verify --keep-id notebooks/*.ipynb
 
 lab: $(READY) ## started here, so that links to docs and reports work

@@ -30,7 +30,7 @@ def _of_the_thesis(name: str, train: Callable[..., Any]) -> Trials:
     run = _finished("movies")
     recipe = run.training(name)
     training = recipe["training"]
-    changes = {"as in the report": {}}
+    changes: dict[str, dict[str, Any]] = {"as in the report": {}}
     for setting, factors in {"learning_rate": (1 / 3, 3), "epochs": (0.5, 2)}.items():
         for value in (type(now := getattr(training, setting))(now * factor) for factor in factors):
             changes[f"{setting} = {value:.2g}"] = {
@@ -39,9 +39,9 @@ def _of_the_thesis(name: str, train: Callable[..., Any]) -> Trials:
     for factor in (1 / 3, 3) if "search_rate" in recipe else ():
         value = recipe["search_rate"] * factor
         changes[f"search_rate = {value:.2g}"] = {"search_rate": value}
+    documents, encoder = run.documents("train"), run.model(name).encoder
     for change, arguments in changes.items():
-        given = run.documents("train"), [], run.encoder()
-        model = train(*given, seed=run.seeds[0], name=name, **recipe | arguments)
+        model = train(documents, [], encoder, seed=run.seeds[0], name=name, **recipe | arguments)
         yield (
             change,
             model if hasattr(model, "explain") else LeaveOneOut.of(model, log_odds=False),

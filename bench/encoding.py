@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
@@ -76,8 +77,8 @@ def _other_backends(encoder: Encoder, texts: list[str]) -> list[tuple[str, float
         job = Path(folder, "job.json")
         job.write_text(json.dumps([str(model_folder(encoder.name)), texts, SIZES]))
         for command in (
-            [BACKENDS / "opt_in_out", "--opt_out"],
-            [BACKENDS / "python", "-m", "bench.backends", job],
+            (BACKENDS / "opt_in_out", "--opt_out"),
+            (BACKENDS / "python", "-m", "bench.backends", job),
         ):
             subprocess.run(command, check=True, env=environment, stdout=sys.stderr)
         return json.loads(job.read_text())
@@ -86,7 +87,7 @@ def _other_backends(encoder: Encoder, texts: list[str]) -> list[tuple[str, float
 def _best_rates(precision: str) -> dict[str, float]:
     """Operations a second in this machine's fast floats and, if the encoder uses it, in int8."""
     inputs, weight = (torch.randn(rows, 768, dtype=fast_dtype()) for rows in (2048, 3072))
-    products = {
+    products: dict[str, list[tuple[Any, ...]]] = {
         str(fast_dtype()).removeprefix("torch."): [
             (torch.nn.functional.linear, inputs, weight),
             (FrozenLinear(weight, None), inputs),

@@ -265,7 +265,7 @@ def test_the_explorer_filters_and_moves_the_bin(sample, browser):
     records = map(json.loads, (sample / "explanations.jsonl").read_text().splitlines())
     own = [r for r in records if (r["system"], r["seed"], r["split"]) == ("EvidenceNet", 0, "test")]
     errors = sum(r["prediction"] != ("negative", "positive")[int(r["id"][-1]) % 2] for r in own)
-    assert page.inner_text("#count") == f"{errors} of 100"
+    assert page.inner_text("#count") == f"{errors} of 100 match"
 
 
 def test_the_explorer_is_the_same_after_back_a_reload_and_by_a_link(sample, browser):
