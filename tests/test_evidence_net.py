@@ -117,6 +117,18 @@ def test_it_leans_on_the_reader_that_knows():
     assert knows > 10 * guesses
 
 
+def test_a_text_that_is_hardly_more_than_filler_gets_no_class():
+    off_topic = "The train leaves at nine."
+    logits = {CLUES["bad"]: [6, 0, 0], CLUES["good"]: [0, 6, 0], off_topic: [0.5, 0, 9]}
+
+    def reader(texts):
+        return np.array([logits.get(text, [0, 0, 9]) for text in texts], dtype=float)
+
+    model = weighed([Tried(reader, readings_of(reader, TRAIN))], TRAIN, 0, "", Aims())
+    explained = model.explain(list(map(new_document, logits)))
+    assert [each.prediction for each in explained] == ["bad", "good", None]
+
+
 @pytest.mark.parametrize("marks", [0, 3])
 def test_labels_alone_or_a_few_marks_in_one_split_show_the_clue_alone(encoder, marks):
     train = TRAIN[:marks] + unmarked(TRAIN[marks:])
