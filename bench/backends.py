@@ -1,6 +1,7 @@
 """ONNX and OpenVINO. They need an older transformers, so they run in an environment of their own.
 
-`python -m bench.backends FILE` reads [model, texts, sizes] and writes [name, seconds, vectors]s.
+`python -m bench.backends FILE` reads [model, processor, texts, sizes] from that file, and writes
+[name, seconds, vectors]s to it.
 """
 
 import json
@@ -13,11 +14,11 @@ from sentence_transformers import SentenceTransformer, export_dynamic_quantized_
 from .timing import timed
 
 
-def backends(model: str, folder: str) -> Iterator[tuple[str, SentenceTransformer]]:
+def backends(model: str, processor: str, folder: str) -> Iterator[tuple[str, SentenceTransformer]]:
     onnx = SentenceTransformer(model, backend="onnx")
     yield "ONNX", onnx
     onnx.save_pretrained(folder)
-    export_dynamic_quantized_onnx_model(onnx, "avx512_vnni", folder, file_suffix="int8")
+    export_dynamic_quantized_onnx_model(onnx, processor, folder, file_suffix="int8")
     options: dict = {"file_name": "onnx/model_int8.onnx"}
     yield "ONNX in int8", SentenceTransformer(folder, backend="onnx", model_kwargs=options)
     yield "OpenVINO", SentenceTransformer(model, backend="openvino")
@@ -27,9 +28,9 @@ def backends(model: str, folder: str) -> Iterator[tuple[str, SentenceTransformer
 
 
 job = Path(sys.argv[1])
-model, texts, sizes = json.loads(job.read_text())
+model, processor, texts, sizes = json.loads(job.read_text())
 results = []
-for name, encoder in backends(model, str(job.with_name("exported"))):
+for name, encoder in backends(model, processor, str(job.with_name("exported"))):
     encoder.encode(texts[-8:])
     for size in sizes:
         seconds, vectors = timed(encoder.encode, texts[:size], repeats=2)

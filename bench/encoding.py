@@ -16,7 +16,7 @@ from sentence_transformers import SentenceTransformer
 from lib.data import sst
 from lib.embedding.cache import in_memory
 from lib.embedding.encoder import Encoder
-from lib.embedding.hardware import FrozenLinear, fast_dtype
+from lib.embedding.hardware import FrozenLinear, fast_dtype, has_vnni
 from lib.embedding.hub import model_folder
 from lib.run.finished import Run
 from lib.types import Floats
@@ -31,8 +31,8 @@ def encoding(run: Run) -> Iterator[Row]:
     encoder = Encoder.named(run.setting("encoder"))
     texts = [document.text for document in sst.load() if document.split == "test"]
     stock = SentenceTransformer(encoder.name)
-
     halved = SentenceTransformer(encoder.name, model_kwargs={"dtype": torch.bfloat16})
+    native = fast_dtype() == torch.bfloat16  # emulated, it takes minutes
 
     def afresh(batch: list[str]) -> Floats:
         with in_memory():
@@ -46,7 +46,7 @@ def encoding(run: Run) -> Iterator[Row]:
         ours, vectors = timed(afresh, texts[:size], repeats=2)
         theirs, reference = timed(stock.encode, texts[:size], repeats=2)
         yield Row(work, "stock `encode`", ours, theirs, f"our {_cosine(vectors, reference)}")
-        seconds, found = timed(halved.encode, texts[:size], repeats=2)
+        seconds, found = timed(halved.encode, texts[:size], repeats=2 if native else 1)
         yield Row(work, "the same in bfloat16", ours, seconds, f"its {_cosine(found, reference)}")
         for name, seconds, found in others:
             if len(found) == size:
@@ -75,7 +75,8 @@ def _other_backends(encoder: Encoder, texts: list[str]) -> list[tuple[str, float
         # Both would report their use to their makers. OpenVINO keeps the refusal in HOME.
         environment = os.environ | {"HOME": folder, "ORT_DISABLE_TELEMETRY": "1"}
         job = Path(folder, "job.json")
-        job.write_text(json.dumps([str(model_folder(encoder.name)), texts, SIZES]))
+        processor = "avx512_vnni" if has_vnni() else "avx2"  # the first overflows without VNNI
+        job.write_text(json.dumps([str(model_folder(encoder.name)), processor, texts, SIZES]))
         for command in (
             (BACKENDS / "opt_in_out", "--opt_out"),
             (BACKENDS / "python", "-m", "bench.backends", job),
@@ -93,7 +94,7 @@ def _best_rates(precision: str) -> dict[str, float]:
             (FrozenLinear(weight, None), inputs),
         ]
     }
-    if precision == "int8":
+    if precision == "int8" and has_vnni():  # without it, this product is a slow stand-in
         products["int8"] = [(torch._int_mm, inputs.to(torch.int8), weight.to(torch.int8).T)]
     return {
         name: 2 * 2048 * 768 * 3072 / min(timed(*way, repeats=10)[0] for way in ways)
