@@ -2,7 +2,7 @@
 
 import atexit
 import gc
-import json
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -36,15 +36,25 @@ Quotes = Annotated[bool | None, typer.Option(help="Whether quotes enclose cells,
 class Format(StrEnum):
     jsonl = "jsonl"
     html = "html"
+    csv = "csv"
+    label_studio = "label-studio"
+    doccano = "doccano"
 
 
-@app.command()
-def report(
+class Unit(StrEnum):
+    sentence = "sentence"
+    word = "word"
+
+
+@app.command("report", help="Run the notebooks that are out of date, and write the HTML report.")
+@app.command("train", help="Train only the recommended model, and write one page about it.")
+def build(
+    context: typer.Context,
     study: Annotated[
         str | None,
         typer.Argument(
-            help="movies, sample, sst, a study's TOML file, or a corpus file or folder. "
-            "Without it: movies and then sst."
+            help="A corpus file or folder, a study's TOML file, or movies, sst, hatexplain or "
+            "sample. Without it, `report` builds movies and then sst."
         ),
     ] = None,
     out: Annotated[
@@ -52,6 +62,10 @@ def report(
     ] = None,
     text: Text = None,
     label: Annotated[str | None, typer.Option(help="The label column.")] = None,
+    rationale: Annotated[
+        list[str] | None,
+        typer.Option(help="A column of marked phrases. Repeat it for each annotator."),
+    ] = None,
     split: Annotated[str | None, typer.Option(help="A column with train, tune and test.")] = None,
     id: Id = None,
     header: Header = None,
@@ -66,56 +80,76 @@ def report(
         str | None, typer.Option(help="What spans count: characters, utf-16 or graphemes.")
     ] = None,
     language: Annotated[str | None, typer.Option(help="Such as nl [default: en].")] = None,
+    unit: Annotated[Unit | None, typer.Option(help="[default: sentence]")] = None,
+    seeds: Annotated[
+        str | None,
+        typer.Option(help="How many, or a list such as 0,4 [default: 3; for train, 1]."),
+    ] = None,
     encoder: Annotated[
         str | None, typer.Option(help="A sentence-transformers name or folder.")
     ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Replace a run that was made from another corpus.")
+        bool, typer.Option("--replace", help="Replace another corpus's run, or a full report.")
     ] = False,
 ) -> None:
-    """Run the notebooks that are out of date, and write the HTML report."""
     from .run.placement import place
     from .run.runner import build_report, remember
-    from .run.study import load_study
+    from .run.study import TRAINING, load_study
 
     options = {"text": text or None, "label": label, "split": split, "id": id, "header": header}
     options |= {"encoding": encoding, "sheet": sheet, "separator": separator, "quotes": quotes}
     options |= {"tag": tag or None, "offsets": offsets, "language": language, "encoder": encoder}
+    options |= {"rationale": rationale or None, "unit": unit and unit.value, "seeds": _seeds(seeds)}
+    if training := context.info_name == "train":
+        if not study:
+            raise InputError("Name the file to train on.")
+        options |= TRAINING | {"seeds": _seeds(seeds or "1")}
     built = []
 
-    def build(source: str) -> str:
+    def made(source: str) -> str:
         chosen, folder = place(load_study(source, **options), out, replace)
         build_report(chosen, folder)
         built.append(folder)
         remember(built[0])  # the lessons are about movies, though sst is built after it
-        return f"The {chosen.name} report is ready: {folder / 'index.html'}"
+        what = "model" if training else "report"
+        return f"The {chosen.name} {what} is ready: {folder / 'index.html'}"
 
     if study:
-        print(build(study))
+        print(made(study))
         return
     if out or any(value is not None for value in options.values()):
         raise InputError("Name the study or corpus that these options are for.")
     try:
-        print(build("movies"))
+        print(made("movies"))
     except CorpusUnavailable as error:
         print(f"{error}\nBuilding the sample report instead.", file=sys.stderr)
-        print(f"{build('sample')}\n\n{error}")
+        print(f"{made('sample')}\n\n{error}")
         print("So this is the SAMPLE report, on generated reviews: reports/sample/index.html")
         return
     try:
-        print(build("sst"))
+        print(made("sst"))
     except CorpusUnavailable as error:
         print(f"{error}\nSo the sst report was not built. The movies report is complete.")
+
+
+def _seeds(given: str | None) -> list[int] | None:
+    if given is None:
+        return None
+    if not re.fullmatch(r"\d{1,3}|(\d{1,9}, ?)+\d{0,9}", given):
+        raise InputError(f"--seeds takes a count such as 3 or a list such as 0,4, not {given!r}.")
+    numbers = list(map(int, re.findall(r"\d+", given)))
+    return numbers if "," in given else list(range(max(1, numbers[0])))
 
 
 @app.command()
 def explain(
     run: RunFolder,
     file: Annotated[str, typer.Argument(help="A file or folder, or - for standard input.")] = "-",
-    system: Annotated[str | None, typer.Option(help="[default: EvidenceNet]")] = None,
-    format: Annotated[
-        Format, typer.Option(help="JSON Lines, or a highlighted page.")
-    ] = Format.jsonl,
+    system: Annotated[str | None, typer.Option(help="[default: the recommended one]")] = None,
+    format: Annotated[Format | None, typer.Option(help="[default: jsonl]")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A file to write. Its ending picks the format, .xlsx too.")
+    ] = None,
     text: Text = None,
     id: Id = None,
     header: Header = None,
@@ -124,12 +158,14 @@ def explain(
     separator: Separator = None,
     quotes: Quotes = None,
 ) -> None:
-    """Classify new documents, and print the sentences for and against."""
+    """Classify new documents, with the evidence for and against."""
     from tqdm import tqdm
 
     from .data.readers import Options, read
-    from .display.highlights import explanations_page
-    from .run.finished import Run
+    from .writers import SHEETS, chosen_format, write
+
+    chosen = chosen_format(format and format.value, out, file)
+    from .run.finished import Run  # slow to import
 
     opened = Run(run)
     options = Options(
@@ -143,6 +179,7 @@ def explain(
         tag=[*opened.system(system).classes, *opened.manifest["study"].get("tag", [])],
         labelled=False,
         usual_text=opened.text_headers,
+        keep_sheet=chosen in SHEETS,
     )
     reading = read(file, options)
     print(reading.summary, file=sys.stderr)
@@ -152,12 +189,25 @@ def explain(
         delay=10,
         mininterval=0.5 if sys.stderr.isatty() else 30,
         leave=False,
-        disable=sys.stdout.isatty(),  # there the results themselves show the progress
+        disable=sys.stdout.isatty() and not out and chosen == "jsonl",  # the results show it
     )
-    lines = (json.dumps(each.record(), ensure_ascii=False) + "\n" for each in explanations)
-    for piece in explanations_page(explanations) if format is Format.html else lines:
-        sys.stdout.buffer.write(piece.encode("utf-8", "replace"))
-        sys.stdout.buffer.flush()
+    write(chosen, out, reading, explanations, opened.setting("name"))
+    if out:
+        print(f"Wrote {out}", file=sys.stderr)
+
+
+@app.command()
+def export(
+    run: RunFolder, folder: Annotated[Path, typer.Argument(help="A new folder for the model.")]
+) -> None:
+    """Write the recommended model without any document, for `explain` elsewhere."""
+    from .run.export import export
+    from .run.finished import Run
+
+    print(
+        f"Wrote {export(Run(run), folder)} to {folder}, without any document. Its vocabulary still "
+        "holds the corpus's words and pairs of words, names included, so share it with care."
+    )
 
 
 @app.command()

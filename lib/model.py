@@ -1,7 +1,7 @@
 """What every method's class builds on, so that a run can store, evaluate and use it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .display.highlights import ShownExplanation
 from .storage import stored
-from .types import Document, Explanation, Floats, Mask, Masks, mask_rows
+from .types import Document, Explanation, Floats, Mask, Masks, Span, mask_rows
 
 
 @stored
@@ -67,6 +67,25 @@ class Unitwise(Model):
     def predict(self, documents: Sequence[Document], keep: Masks = None) -> Floats:
         pairs = zip(self.read(documents), mask_rows(documents, keep), strict=True)
         return np.array([_array(self.combine(read, row)) for read, rows in pairs for row in rows])
+
+
+def in_units(
+    document: Document, phrases: Explanation, word_scores: dict[Span, float]
+) -> Explanation:
+    """An explanation by phrases, for measures that count units: it selects those that hold one."""
+    selected, against = (document.share_within(phrases.spans(side)) > 0 for side in (False, True))
+    owners = np.searchsorted([end for _, end in document.units], [end for _, end in word_scores])
+    scores = np.zeros(len(document))
+    np.maximum.at(scores, owners, list(word_scores.values()))
+    return replace(
+        phrases,
+        document=document,
+        scores=scores,
+        selected=_numbers(selected),
+        against=_numbers(against & ~selected),
+        phrases=phrases,
+        word_scores=word_scores,
+    )
 
 
 def shortened(

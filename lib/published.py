@@ -1,4 +1,4 @@
-"""The figures that the thesis and the lecture print. They are quoted, never computed here."""
+"""The figures that others published. They are quoted, never computed here."""
 
 from collections.abc import Sequence
 
@@ -80,6 +80,14 @@ def beside_lecture(metrics: pd.DataFrame, corpus: str) -> pd.DataFrame:
         printed = theirs[["score", "score_min", "score_max"]].dropna()
         table[f"Jain et al. {QUOTED}"] = _with_range(printed, 2)
     return table.fillna("–")
+
+
+def beside_others(metrics: pd.DataFrame, benchmark: str) -> pd.DataFrame:
+    """Our figures on "eraser" or "hatexplain", above those that others published for it."""
+    names = ["accuracy", "macro_f1", "token_f1", "iou_f1", "token_auprc", "token_f1_given_size"]
+    theirs = quoted(benchmark).map(number, na_action="ignore").add_suffix(f" {QUOTED}", axis=0)
+    table = pd.concat([over_seeds(metrics, names, benchmark), theirs])
+    return table.fillna("–").rename(columns=lambda name: name.replace("_", " "))
 
 
 def _with_range(table: pd.DataFrame, digits: int) -> pd.Series:

@@ -1,6 +1,6 @@
 """The three types that carry everything: documents, classifiers and explanations."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import compress
@@ -105,9 +105,24 @@ class Explanation:
     selected: tuple[int, ...]
     against: tuple[int, ...] | None = None  # None if the system finds no anti-rationales
     seed: int = 0
+    # A system that shows phrases selects the units that hold them, and also gives these.
+    phrases: "Explanation | None" = None  # the same decision, on a document of only the phrases
+    word_scores: Mapping[Span, float] | None = None
+
+    @property
+    def finest(self) -> "Explanation":
+        """What is shown to a reader: the phrases if there are any, or else the units."""
+        return self.phrases or self
+
+    def spans(self, against: bool = False) -> list[Span]:
+        """Where the rationale, or what speaks against it, stands in the text."""
+        units = (self.finest.against or ()) if against else self.finest.selected
+        return [self.finest.document.units[unit] for unit in units]
 
     def record(self) -> dict[str, Any]:
         """The explanation as one line of `explanations.jsonl`."""
+        if self.phrases:
+            return self.phrases.record()
         record = {
             "id": self.document.id,
             "split": self.document.split,

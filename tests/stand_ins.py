@@ -16,5 +16,5 @@ def load_test(documents):
         ends = list(accumulate((len(text.split()) for text in document.unit_texts), initial=0))
         units = list(pairwise(ends))
         renamed = replace(document, split="eraser")
-        items.append(eraser.Benchmarked(renamed, document.id, units, units[:2], ends[-1]))
+        items.append(eraser.Benchmarked(renamed, document.id, document.text.split(), units[:2]))
     return items

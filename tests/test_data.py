@@ -26,7 +26,7 @@ from lib.data.tagged import untag
 from lib.data.units import new_document, punkt_sentences
 from lib.data.words import stop_words, tokens
 from lib.errors import CorpusUnavailable, InputError
-from lib.lessons.eraser import iou_f1, selected_spans, token_f1
+from lib.lessons.eraser import iou_f1, token_f1
 from lib.run import runner
 from lib.types import Document
 
@@ -234,5 +234,5 @@ def test_plain_report_falls_back_to_the_sample_and_a_named_study_does_not(
 )
 def test_selecting_everything_has_its_known_eraser_scores():
     items = eraser.load_test(movies.load())
-    pair = [selected_spans(i, range(len(i.document))) for i in items], [i.gold for i in items]
+    pair = [i.in_tokens(i.document.units) for i in items], [i.gold for i in items]
     assert (token_f1(*pair), iou_f1(*pair)) == pytest.approx((0.4527, 0.2265), abs=5e-5)

@@ -30,9 +30,11 @@ def test_a_planted_sentence_is_found_and_decides(systems, name):
 
 
 def test_the_fine_tuned_reader_learns_the_marks(tiny_transformer):
-    reader = train_tuned_reader(TRAIN, Encoder.named(tiny_transformer), 0, 2000, 1e-2, 0)
+    reader, word_head = train_tuned_reader(TRAIN, Encoder.named(tiny_transformer), 0, 2000, 1e-2, 0)
     texts = ["Utterly dreadful mess.", "Truly splendid work.", "Cooks waited today."]
     assert reader(texts).argmax(axis=1).tolist() == [0, 1, 2]
+    dreadful, _, waited = (table[1:-1, 2] for table in reader.encoder.tokens(texts, word_head))
+    assert dreadful.min() > waited.max()
 
 
 def test_the_transformer_on_words_learns_the_labels(tiny_transformer):

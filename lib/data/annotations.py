@@ -8,6 +8,7 @@ from .labels import class_key, named_class, only_label, spellings
 from .readers import Record
 from .tagged import closed_tags, is_html, rationale_tags, untag
 
+NO_LABEL = "it has no label"
 _LIST_SIGNS = re.compile(r"[#|;,]")
 
 
@@ -38,7 +39,7 @@ def _settle(record: Record, classes: dict[str, str]) -> None:
     if not record.text.strip():
         record.error = "the text is empty"
     elif label is None:
-        record.error = "it has no label"
+        record.error = NO_LABEL
     else:
         key = class_key(label)
         record.label = classes[key]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..types import Document
-from . import movies, sample, sst
-from .annotations import annotate
+from . import hatexplain, movies, sample, sst
+from .annotations import NO_LABEL, annotate
 from .labels import class_key
 from .readers import Options, Record, read
 from .settings import CorpusSettings
@@ -22,7 +22,12 @@ FEWEST_IN_CLASS = 10
 FEWEST_TO_TRAIN = 5  # LinearSVC is calibrated on five folds
 MOST_NAMED = 10  # in the summary
 
-_LOADERS = {"movies": movies.load, "sample": sample.load, "sst": sst.load}
+_LOADERS = {
+    "hatexplain": hatexplain.load,
+    "movies": movies.load,
+    "sample": sample.load,
+    "sst": sst.load,
+}
 BUILT_IN = tuple(_LOADERS)
 
 
@@ -38,6 +43,8 @@ class Corpus:
     set_aside: list[SetAside]
     summary: str  # what was read and what was set aside
     text_headers: list[str] = field(default_factory=list)
+    unlabelled: list[Document] = field(default_factory=list)  # among those set aside
+    rows: dict[str, int] = field(default_factory=dict)  # by id: its row in the table
 
 
 def load_corpus(settings: CorpusSettings) -> Corpus:
@@ -52,6 +59,7 @@ def load_corpus(settings: CorpusSettings) -> Corpus:
 def corpus_path(corpus: str) -> Path | None:
     """The file or folder that a corpus is read from."""
     known = {"movies": movies.ARCHIVE.path, "sst": movies.ARCHIVE.path.with_name("sst")}
+    known["hatexplain"] = hatexplain.ARCHIVE.path
     return None if corpus == "sample" else known.get(corpus, Path(corpus))
 
 
@@ -62,10 +70,20 @@ def traits(settings: CorpusSettings, documents: Sequence[Document]) -> list[str]
         "sentences": settings.unit == "sentence",
         "thesis": settings.corpus == "movies" and settings.unit == "sentence",
         "sst": settings.corpus == "sst",
+        "hatexplain": settings.corpus == "hatexplain",
+        "own": settings.corpus not in BUILT_IN,
+        "one-sentence": _mostly_one_sentence(documents, settings),
         "marks": bool(marked_in),
         "annotated": marked_in >= {"train", "tune", "test"},
     }
     return [trait for trait, holds in found.items() if holds]
+
+
+def _mostly_one_sentence(documents: Sequence[Document], settings: CorpusSettings) -> bool:
+    if settings.unit == "word":
+        some = documents[:: 1 + len(documents) // 1000]
+        documents = [new_document(document.text, settings.language) for document in some]
+    return 2 * sum(len(document) == 1 for document in documents) > len(documents)
 
 
 def _user_corpus(settings: CorpusSettings) -> Corpus:
@@ -77,6 +95,7 @@ def _user_corpus(settings: CorpusSettings) -> Corpus:
     if len(records) > MOST_DOCUMENTS:
         raise InputError(f"{path} has more than {MOST_DOCUMENTS:,} documents, the limit.")
     notes = annotate(records, settings.tag)
+    notes += _name_not_found(records) if settings.rationale else []
     _check_ids_and_splits(records)
     _set_aside_small_classes(records)
     usable = [record for record in records if not record.error]
@@ -93,7 +112,13 @@ def _user_corpus(settings: CorpusSettings) -> Corpus:
     notes += [_name(set_aside)] if set_aside else []
     _check_usable(documents, "\n".join([reading.summary, *notes]))
     summary = f"{reading.summary}\n{' '.join([_count(documents), *notes])}"
-    return Corpus(documents, set_aside, summary, reading.text_headers)
+    unlabelled = [
+        _document(replace(record, split=None, marks=[]), settings)
+        for record in records
+        if record.error == NO_LABEL
+    ]
+    rows = {str(record.id): record.row for record in records if record.row}
+    return Corpus(documents, set_aside, summary, reading.text_headers, unlabelled, rows)
 
 
 def _check_size(path: Path) -> None:
@@ -172,6 +197,12 @@ def _count(documents: Sequence[Document]) -> str:
     spans = [len(document.spans) for document in documents if document.spans]
     marked = f"{len(spans):,} annotated, with {sum(spans):,} spans" if spans else "none annotated"
     return f"{len(documents):,} documents in {len(classes)} classes ({names}); {marked}."
+
+
+def _name_not_found(records: Sequence[Record]) -> list[str]:
+    places = [f"{r.where}: {phrase[:40]!r}" for r in records for phrase in r.not_found]
+    first = f" ({'; '.join(places[:3])}{'; …' if places[3:] else ''})" if places else ""
+    return [f"Marked phrases not found in their text: {len(places):,}{first}."]
 
 
 def _name(set_aside: Sequence[SetAside]) -> str:

@@ -4,6 +4,7 @@ import json
 import tarfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from ..types import Document, Span
 from .download import Download, check_content
 from .readers.eraser import eraser_record
 from .readers.record import Record
-from .units import words
 
 ARCHIVE = Download("movies.tar.gz", ["https://www.eraserbenchmark.com/zipped/movies.tar.gz"])
 CONTENT = "fc1341d5620109fcc826a3c3521c4a32481015dbc117675488339981499b588e"
@@ -21,29 +21,40 @@ LABELS = {"negative": "NEG", "positive": "POS"}
 
 @dataclass(frozen=True)
 class Benchmarked:
-    """One of our documents, with its units and the new annotation in ERASER's token offsets."""
+    """One of our documents, with the new annotation in ERASER's token offsets.
+
+    ERASER tokenises differently, but without white space its characters are the same as ours.
+    """
 
     document: Document
     id: str
-    units: list[Span]
+    token_texts: list[str]
     gold: list[Span]
-    tokens: int
+
+    @property
+    def tokens(self) -> int:
+        return len(self.token_texts)
+
+    def in_tokens(self, spans: Sequence[Span]) -> list[Span]:
+        """For each span of our text, the tokens that start in it."""
+        edges = self._token_at[np.array(spans, dtype=int).reshape(-1, 2)]
+        return [(start, end) for start, end in edges.tolist()]
+
+    @cached_property
+    def _token_at(self) -> np.ndarray:
+        token_starts = np.cumsum([0, *map(len, self.token_texts)])[:-1]
+        solid = np.cumsum([0] + [not character.isspace() for character in self.document.text])
+        return np.searchsorted(token_starts, solid)
 
 
 def load_test(documents: Sequence[Document]) -> list[Benchmarked]:
-    """ERASER tokenises differently, but without white space its characters are the same as ours."""
     ours = {document.id.replace("R_", "_"): document for document in documents}
     result = []
     for record, gold in ARCHIVE.get(_read):
-        document = ours[str(record.id).replace("R_", "_")]
+        document = replace(ours[str(record.id).replace("R_", "_")], split="eraser")
         if "".join(document.text.split()) != "".join(record.text.split()):
             raise ValueError(f"{record.id} differs between the two corpora.")
-        token_starts = np.cumsum([0] + [end - start for start, end in words(record.text)])[:-1]
-        solid = np.cumsum([0] + [not character.isspace() for character in document.text])
-        edges = np.searchsorted(token_starts, solid[np.array(document.units)])
-        units = [(int(start), int(end)) for start, end in edges]
-        renamed = replace(document, split="eraser")
-        result.append(Benchmarked(renamed, str(record.id), units, gold, len(token_starts)))
+        result.append(Benchmarked(document, str(record.id), record.text.split(), gold))
     return result
 
 

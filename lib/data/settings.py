@@ -23,6 +23,7 @@ class CorpusSettings(BaseModel):
     separator: str | None = None  # one character, "tab" or "none"
     quotes: bool | None = None  # whether quotation marks enclose cells
     tag: list[str] = []  # tags that mark rationales, besides those that name a class
+    rationale: list[str | int] = []  # columns of marked phrases, one for each annotator
     offsets: Literal["characters", "utf-16", "graphemes"] | None = None  # what spans count
     language: Annotated[str, AfterValidator(check_language)] = "en"
     unit: Literal["sentence", "word"] = "sentence"

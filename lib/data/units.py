@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,13 +11,15 @@ import sentencex
 from ..errors import InputError
 from ..types import Document, Span
 from .languages import check_language
+from .markup import without_breaks
 
 MOST_CHARACTERS = 5_000_000  # in one document
 
 # A line break ends a sentence before a bullet, at an empty line, and after a short line with no
 # closing punctuation that a capital follows (a heading). Elsewhere it is taken for a wrapped line.
 _BULLET = r"[^\S\n]*(?:[-*•–◦▪#]+|\(?\d{1,2}[.)]|[a-z]\))\s"
-_BLOCK_END = re.compile(rf"\n\s*\n|\n(?={_BULLET})")
+_EMPTY_LINE = re.compile(r"\n\s*\n")
+_BLOCK_END = re.compile(rf"{_EMPTY_LINE.pattern}|\n(?={_BULLET})")
 _LINE = re.compile(r"[^\n]*\n?")
 _INITIALS = re.compile(r"\b(?:\w\.){2,}\s*$")  # as in "o.a." and "m.b.t."
 _HEADING_LENGTH = 45
@@ -44,7 +47,12 @@ def punkt_sentences(text: str) -> tuple[Span, ...]:
 def sentences(text: str, language: str = "en") -> tuple[Span, ...]:
     """Sentences of ordinary prose, with its abbreviations, headings and lists."""
     if text.islower() and " . " in text:  # tokenised text has no capitals to go by
-        return punkt_sentences(text) or words(text)
+        cuts = [0, *(gap.end() for gap in _EMPTY_LINE.finditer(text)), len(text)]
+        return tuple(
+            (start + a, start + b)
+            for start, end in _between(text, cuts)
+            for a, b in punkt_sentences(text[start:end])
+        ) or words(text)
     # Both changes keep the length, so offsets hold.
     flat = _ORDINARY.sub(lambda word: "x" * len(word[0]), re.sub(r"\s", " ", text))
     cuts = []
@@ -84,7 +92,7 @@ def new_document(
     text: str, language: str = "en", unit: str = "sentence", id: str = "1", query: str | None = None
 ) -> Document:
     """A text, cut into sentences or words."""
-    if not text.strip():
+    if not (visible := without_breaks(text)).strip():
         raise InputError(f"Document {id} has no text.")
     if len(text) > MOST_CHARACTERS:
         raise InputError(
@@ -94,8 +102,19 @@ def new_document(
         check_language(language)
     except ValueError as error:
         raise InputError(f"{error}.") from error
-    units = words(text) if unit == "word" else sentences(text, language)
+    units = words(visible) if unit == "word" else sentences(visible, language)
     return Document(id, text, units, query=query)
+
+
+def as_sentences(document: Document, language: str) -> Document:
+    """A document of words, with sentences for units. Deleted words become spaces."""
+    characters = [character if character.isspace() else " " for character in document.text]
+    for start, end in document.units:
+        characters[start:end] = document.text[start:end]
+    text = "".join(characters)
+    breaks = without_breaks(document.text)
+    visible = "".join("\n" if b == "\n" else kept for kept, b in zip(text, breaks, strict=True))
+    return replace(document, text=text, units=sentences(visible, language))
 
 
 def _sentence_ends(text: str, start: int, end: int, language: str) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""Words for the systems that count them."""
+"""Words, for the systems that count them or point at them."""
 
 from functools import cache
 
@@ -14,6 +14,13 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
+_SPACED = rf"[\w--[{UNSPACED}]]+"
+_PIECE = regex.compile(rf"{_SPACED}(?:['’-]{_SPACED})*|(?=\S)\X", regex.VERSION1)
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where a phrase may start and end: at a word, a sign or, without spaces, any character."""
+    return [match.span() for match in _PIECE.finditer(text)]
 
 
 def tokens(text: str) -> list[str]:

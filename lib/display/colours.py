@@ -1,6 +1,7 @@
-"""One colour for each system, from Okabe and Ito's and Paul Tol's colour-blind-safe sets."""
+"""A colour for each system or class, from the colour-blind-safe sets of Okabe and Ito and Tol."""
 
 from collections.abc import Iterable
+from itertools import chain, count
 
 FAMILIES = {  # variants share their family's colour
     "EvidenceNet": "#D55E00",
@@ -17,6 +18,7 @@ FAMILIES = {  # variants share their family's colour
     "AR": "#000000",
 }
 OTHER = "#888888"
+_FOR_CLASSES = "#0072B2 #E69F00 #009E73 #CC79A7 #D55E00 #56B4E9 #332288 #999933 #882255".split()
 
 
 def colour(system: str) -> str:
@@ -25,3 +27,9 @@ def colour(system: str) -> str:
 
 def palette(systems: Iterable[str]) -> dict[str, str]:
     return {system: colour(system) for system in systems}
+
+
+def class_colours(classes: Iterable[str]) -> dict[str, str]:
+    """Once the set runs out, hues that are a golden angle apart."""
+    more = (f"hsl({137.5 * number % 360:.0f} 60% 45%)" for number in count())
+    return dict(zip(classes, chain(_FOR_CLASSES, more), strict=False))

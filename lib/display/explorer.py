@@ -1,19 +1,20 @@
 """A page for browsing documents with every system's highlights. It works offline."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from ..types import Explanation
 from .colours import colour
-from .highlights import template
+from .highlights import pieces, template
 
 
-def explorer_html(explained: Mapping[str, Sequence[Explanation]], generated: bool) -> str:
+def explorer_html(explained: Mapping[str, Sequence[Explanation]], notice: str | None) -> str:
     documents = list(map(_entry, zip(*explained.values(), strict=True)))
     systems = [{"name": name, "colour": colour(name)} for name in explained]
-    return template("display/templates/explorer.html").render(
+    return template("explorer.html").render(
         data={"systems": systems, "documents": documents},
-        generated=generated,
+        notice=notice,
         annotated=any(document["human"] for document in documents),
     )
 
@@ -34,6 +35,7 @@ def _entry(explanations: Sequence[Explanation]) -> dict[str, Any]:
                 "scores": [float(f"{score:.4g}") for score in each.scores],
                 "selected": each.selected,
                 "against": each.against or (),
+                "pieces": each.phrases and list(map(asdict, pieces(each))),
             }
             for each in explanations
         ],

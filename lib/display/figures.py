@@ -114,6 +114,7 @@ def score_histogram(axes: Axes, scores: np.ndarray, edge: float, system: str, si
     axes.axvline(edge, color="black", linestyle="--", label="selected from here")
     axes.set(xlabel="score", ylabel="sentences", title=system)
     axes.margins(y=0.3)  # room for the legend
+    axes.locator_params(axis="x", nbins=5)
     axes.locator_params(axis="y", integer=True)
     axes.legend(loc="upper left")
 

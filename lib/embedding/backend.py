@@ -57,14 +57,15 @@ def load(encoder: "Encoder") -> Vectoriser | Static:
     if encoder.prompt:  # some models leave their prompt out of the mean
         prompted["prompt_length"] = len(tokenizer(encoder.prompt).input_ids) - 1
 
-    def forward(rows: Sequence[Window]) -> Tensor:
+    def states(rows: Sequence[Window]) -> Tensor:
         batch = padded(rows, tokenizer.pad_token_id)
         real = batch["attention_mask"].bool()
-        outputs = model(batch | prompted)
+        return model(batch)["token_embeddings"][real].float()
+
+    def forward(rows: Sequence[Window]) -> Tensor:
         if not encoder.tuned:
-            return outputs["sentence_embedding"]
-        states = outputs["token_embeddings"][real].float().split(list(map(len, rows)))
-        return torch.stack([part.mean(dim=0) for part in states])
+            return model(padded(rows, tokenizer.pad_token_id) | prompted)["sentence_embedding"]
+        return torch.stack([part.mean(dim=0) for part in states(rows).split(list(map(len, rows)))])
 
     window = model.max_seq_length or 512
-    return Vectoriser(forward, tokenizer.backend_tokenizer, window, encoder.prompt)
+    return Vectoriser(forward, states, tokenizer.backend_tokenizer, window, encoder.prompt)

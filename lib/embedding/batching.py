@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -86,38 +87,65 @@ class Vectoriser:
     """A network, and how text is cut up for it."""
 
     forward: Callable[[Sequence[Window]], Tensor]  # a vector for each window
+    states: Callable[[Sequence[Window]], Tensor]  # a vector for each token, of all windows in turn
     tokenizer: Tokenizer
     window: int
     prompt: str = ""
     per_core: bool = False  # whether each core takes whole batches, or a share of each
 
     def vectors(self, texts: Sequence[str]) -> Batches:
-        """A vector for each text: the mean over its windows, weighted by their tokens.
+        """A vector for each text: the mean over its windows, weighted by their tokens."""
+
+        def mean(rows: Sequence[Window], vectors: Sequence[Floats]) -> Floats:
+            if len(vectors) == 1:
+                return vectors[0]
+            return np.average(vectors, axis=0, weights=list(map(len, rows))).astype(np.float32)
+
+        return self._in_batches(texts, lambda rows: list(_array(self.forward(rows))), mean)
+
+    def tokens(self, texts: Sequence[str], weights: Floats | None) -> Batches:
+        """For each text, a row for each token: its start, its end, and its state x `weights`."""
+
+        def read(rows: Sequence[Window]) -> list[Floats]:
+            states = self.states(rows).float().cpu()
+            values = states if weights is None else states @ torch.from_numpy(weights).T
+            return [_array(part) for part in values.split(list(map(len, rows)))]
+
+        def table(rows: Sequence[Window], values: Sequence[Floats]) -> Floats:
+            spans = np.concatenate([row.spans for row in rows])
+            return np.hstack([spans, np.concatenate(values)], dtype=np.float32)
+
+        return self._in_batches(texts, read, table, spans=True)
+
+    def _in_batches(
+        self,
+        texts: Sequence[str],
+        read: Callable[[Sequence[Window]], list[Floats]],
+        join: Callable[[Sequence[Window], Sequence[Floats]], Floats],
+        spans: bool = False,
+    ) -> Batches:
+        """`read` gives a result for each window, and `join` makes one of a text's results.
 
         The order is fixed by length and text, so a resumed run forms the same batches.
         """
         budget = 16384 if device().type == "cuda" else 1024  # on a CPU, what stays in its caches
-        cut = windows(self.tokenizer, texts, self.window, self.prompt)
+        cut = windows(self.tokenizer, texts, self.window, self.prompt, spans)
         lengths = [sum(map(len, text_windows)) for text_windows in cut]
         order = sorted(range(len(texts)), key=lambda index: (lengths[index], texts[index]))
-
-        def mean(index: int, vectors: Floats) -> Floats:
-            if len(vectors) == 1:
-                return vectors[0]
-            sizes = list(map(len, cut[index]))
-            return np.average(vectors, axis=0, weights=sizes).astype(np.float32)
 
         @torch.inference_mode()
         def compute(group: list[int]) -> tuple[list[int], list[Floats]]:
             rows = [window for index in group for window in cut[index]]
             step = max(1, budget // max(map(len, rows)))
-            parts = [self.forward(rows[i : i + step]) for i in range(0, len(rows), step)]
-            ends = np.cumsum([len(cut[index]) for index in group])
-            by_text = np.split(torch.cat(parts).float().cpu().numpy(), ends[:-1])
-            return group, list(map(mean, group, by_text))
+            results = (each for i in range(0, len(rows), step) for each in read(rows[i : i + step]))
+            return group, [join(cut[i], list(islice(results, len(cut[i])))) for i in group]
 
         groups = list(by_length(lengths, order, budget))
         with progress("Encoding", sum(lengths), "tokens") as bar:
             for group, results in (across_cores if self.per_core else map)(compute, groups):
                 yield [texts[index] for index in group], results
                 bar.update(sum(lengths[index] for index in group))
+
+
+def _array(values: Tensor) -> Floats:
+    return values.float().cpu().numpy()

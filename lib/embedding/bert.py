@@ -137,4 +137,6 @@ def load(encoder: "Encoder") -> Vectoriser:
         means = torch.stack([part.mean(dim=0) for part in states])
         return functional.normalize(means) if normalised else means
 
-    return Vectoriser(forward, tokenizer, window, encoder.prompt, per_core=precision == "int8")
+    return Vectoriser(
+        forward, bert, tokenizer, window, encoder.prompt, per_core=precision == "int8"
+    )

@@ -1,6 +1,7 @@
 """A frozen encoder: from texts to vectors, quickly and once."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -16,7 +17,7 @@ from ..storage import stored
 from ..types import Document, Floats, inputs_of
 from . import hardware, hub
 from .batching import windows
-from .cache import Weights, cached, checksum
+from .cache import Weights, cached, checksum, in_memory
 
 # BERT with mean pooling, and checked to keep a cosine of 0.999 in int8. These run in `bert.py`.
 PLAIN_BERTS = (
@@ -64,6 +65,17 @@ class Encoder:
     def vectors(self, documents: Sequence[Document]) -> list[Tensor]:
         """For each document, a row for each unit."""
         return list(self.encode(inputs_of(documents)).split(list(map(len, documents))))
+
+    def tokens(self, texts: Sequence[str], weights: Floats | None = None) -> list[Floats]:
+        """For each text, a row for each token: its start, its end, and its state x `weights`.
+
+        Without `weights` the states are whole, and too large to cache.
+        """
+        outputs = self.width if weights is None else len(weights)
+        producer = f"{self.recipe} tokens {checksum({} if weights is None else {'': weights})}"
+        with in_memory() if weights is None else nullcontext():
+            tables = cached(producer, texts, lambda new: self._network().tokens(new, weights))
+        return [table.reshape(-1, 2 + outputs) for table in tables]
 
     def standardised(self, documents: Sequence[Document]) -> Self:
         """The encoder whose vectors have mean 0 and deviation 1 over these documents' units.

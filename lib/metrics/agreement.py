@@ -1,11 +1,13 @@
 """How like a human rationale a selection is. Undefined values are NaN, never 0."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import nan
 
 import numpy as np
 
-from ..types import Explanation, Floats, Mask
+from ..data.units import words
+from ..types import Document, Explanation, Floats, Mask, Span
 
 
 def jaccard(first: Iterable[int], second: Iterable[int]) -> float:
@@ -23,6 +25,22 @@ def agreement(selected: Iterable[int], human: Iterable[int] | None) -> dict[str,
         "completeness": shared / len(machine) if machine and reference else nan,
         "incompleteness": 1 - shared / len(reference) if reference else nan,
     }
+
+
+def word_agreement(document: Document, shown: Iterable[Span]) -> dict[str, float]:
+    """The share of the words that is shown, and their F1 with the marked ones. Higher is better.
+
+    Words are split at white space, and one counts if any part of it is shown or marked.
+    """
+    by_word = _in_words(document.text)
+    machine, human = (by_word.share_within(spans) > 0 for spans in (shown, document.spans or ()))
+    f1 = 2 * (machine & human).sum() / (machine.sum() + human.sum()) if human.any() else nan
+    return {"share_of_words": float(machine.mean()), "word_f1": float(f1)}
+
+
+@lru_cache(maxsize=4096)
+def _in_words(text: str) -> Document:
+    return Document("", text, words(text))
 
 
 def weighted_jaccard(first: Floats, second: Floats) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..selection import at_random
 from ..types import Explanation
-from .agreement import agreement, graded_agreement
+from .agreement import agreement, graded_agreement, word_agreement
 from .classification import by_class, classification
 from .significance import document_interval
 
@@ -42,6 +42,7 @@ def document_scores(explanations: Sequence[Explanation]) -> pd.DataFrame:
                 **agreement(each.selected, human),
                 **{f"{name}_random": value for name, value in agreement(control, human).items()},
                 **graded_agreement(each),
+                **word_agreement(document, each.spans()),
             }
         )
     return pd.DataFrame(rows)
@@ -102,6 +103,7 @@ def count_behind(measure: str) -> str:
         "auprc",
         "weighted_jaccard",
         "search",
+        "word_f1",
     )
     return "n_annotated" if measure.startswith(of_agreement) else "n_documents"
 
@@ -130,4 +132,5 @@ def main_systems(names: Sequence[str]) -> list[str]:
     families = {name.partition("-")[0] for name in _MAIN} | {"EvidenceNet"}
     usual = ["FE-fixed" if name == "FE" and name not in names else name for name in _MAIN]
     new = [name for name in names if name.partition("-")[0] not in families]
-    return [name for name in (*usual, *new, "EvidenceNet-weak", "EvidenceNet") if name in names]
+    ours = "EvidenceNet-phrases", "EvidenceNet-weak", "EvidenceNet"
+    return [name for name in (*usual, *new, *ours) if name in names]

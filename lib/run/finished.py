@@ -2,23 +2,27 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from .. import storage
+from ..data.markup import without_breaks
 from ..data.readers import Record
 from ..data.units import new_document
 from ..embedding.cache import in_memory
 from ..errors import InputError, hint
 from ..folders import from_checkout
-from ..types import Document, Explanation, Failure, classes_of
+from ..types import Document, Explanation, Failure, Floats
 from .layout import opened
 
-RECOMMENDED = "EvidenceNet", "FRESH-attention-topk"  # the first that a run has is its default
-_CHUNK = 64  # documents explained at a time
+PHRASES = "EvidenceNet-phrases"
+NO_CLASS = "(no evidence)"  # what `predict` gives where the model abstains
+_MOST_DOCUMENTS, _MOST_CHARACTERS = 512, 150_000  # explained at a time
+Row = TypeVar("Row")
 
 
 class Run:
@@ -35,18 +39,35 @@ class Run:
     def seeds(self) -> list[int]:
         return self.setting("seeds")
 
+    @cached_property
+    def reading(self) -> dict[str, Any]:
+        """How the corpus was read, and its traits. Format 1 does not say."""
+        found = self.files("reading.jsonl")
+        return json.loads(found[0].read_text(encoding="utf-8")) if found else {}
+
+    def has_trait(self, trait: str) -> bool:
+        return trait in self.reading.get("traits", ())
+
+    @property
+    def recommended(self) -> str:
+        """Phrases where most documents are one sentence, and otherwise sentences."""
+        order = [PHRASES] if self.has_trait("one-sentence") else []
+        order += ["EvidenceNet", PHRASES, "FRESH-attention-topk"]
+        return next(filter(self.has, order), None) or [*self.names(), "EvidenceNet"][0]
+
     @property
     def text_headers(self) -> list[str]:
         """The headers of the columns that were read as the text."""
-        if found := self.files("reading.jsonl"):
-            return json.loads(found[0].read_text(encoding="utf-8"))["text_headers"]
-        named = self.setting("text") or []  # all that format 1 knows
+        if self.reading:
+            return self.reading["text_headers"]
+        named = self.manifest["study"].get("text") or []  # all that format 1 knows
         columns = list(map(str, named if isinstance(named, list) else [named]))
         return [] if any(column.isdecimal() for column in columns) else columns
 
     @property
     def survey_folder(self) -> Path:
         """After a move: the survey that moved along, or else a new one under `surveys`."""
+        self._refuse_export()
         survey = Path(self.setting("survey"))
         usual_home = survey.parent.parent / "reports" / survey.name
         home = self.manifest.get("home", self.folder if survey.exists() else usual_home)
@@ -70,12 +91,21 @@ class Run:
 
     @cached_property
     def classes(self) -> list[str]:
-        return classes_of(self.documents("train"))
+        """In the order of `predict_proba`'s columns."""
+        return self.system().classes
 
     @cached_property
     def _documents(self) -> list[Document]:
-        with self.file("documents.jsonl").open(encoding="utf-8") as lines:
+        return self.stored_documents("documents")
+
+    def stored_documents(self, name: str) -> list[Document]:
+        self._refuse_export()
+        with self.file(f"{name}.jsonl").open(encoding="utf-8") as lines:
             return [Document.from_record(json.loads(line)) for line in lines]
+
+    def _refuse_export(self) -> None:
+        if self.manifest.get("exported"):
+            raise InputError(f"{self.folder} is an exported model, which holds no documents.")
 
     def names(self, kind: str = "systems") -> list[str]:
         """The stored "systems" (which explain), "classifiers" or "deteriorated" systems."""
@@ -98,7 +128,7 @@ class Run:
 
     def system(self, name: str | None = None) -> Any:
         """A model that explains, loaded once. Without a name, the recommended one."""
-        name = name or next(filter(self.has, RECOMMENDED), RECOMMENDED[0])
+        name = name or self.recommended
         if name not in self._loaded:
             self._loaded[name] = self.model(name)
         if not hasattr(self._loaded[name], "explain"):
@@ -117,26 +147,44 @@ class Run:
         self, texts: Iterable[str | tuple[str, str] | Document], system: str | None = None
     ) -> Iterator[Explanation]:
         """Explain new texts, or (id, text) pairs, a few at a time. Nothing of them is stored."""
-        if isinstance(texts, str):
-            raise InputError("explain_all takes several texts; use explain for one.")
         model = self.system(system)
-        documents = (self._as_document(text, n) for n, text in enumerate(texts, start=1))
-        while chunk := list(islice(documents, _CHUNK)):
+        documents = (self._as_document(text, n) for n, text in _numbered(texts))
+        for chunk in _chunks(documents, lambda document: document.text):
             with in_memory():
                 explanations = model.explain(chunk)
             yield from explanations
 
     def explain_records(
         self, records: Iterable[Record], system: str | None = None
-    ) -> Iterator[Explanation | Failure]:
-        """A result for each row of a file, in its order. A bad row does not stop the rest."""
+    ) -> Iterator[tuple[Record, Explanation | Failure]]:
+        """Each row of a file with its result, in order. A bad row does not stop the rest."""
         self.system(system)
-        rows = (self._as_row(record, str(n)) for n, record in enumerate(records, start=1))
-        while chunk := list(islice(rows, _CHUNK)):
-            explained = self.explain_all(
-                [row for row in chunk if isinstance(row, Document)], system
-            )
-            yield from (next(explained) if isinstance(row, Document) else row for row in chunk)
+        for chunk in _chunks(enumerate(records, start=1), lambda pair: pair[1].text):
+            rows = [self._as_row(record, str(number)) for number, record in chunk]
+            explained = self.explain_all([row for row in rows if isinstance(row, Document)], system)
+            for (_, record), row in zip(chunk, rows, strict=True):
+                yield record, next(explained) if isinstance(row, Document) else row
+
+    def predict_proba(self, texts: Iterable[str], system: str | None = None) -> Floats:
+        """A row for each text, and a column for each of `classes`. Without evidence all tie."""
+        model, numbered = self.system(system), list(_numbered(texts))
+        documents = {
+            number: self._as_document(text, number)
+            for number, text in numbered
+            if not isinstance(text, str) or without_breaks(text).strip()
+        }
+        probabilities = np.full((len(numbered), len(model.classes)), 1 / len(model.classes))
+        for chunk in _chunks(documents, lambda number: documents[number].text):
+            with in_memory():
+                probabilities[np.array(chunk) - 1] = model.predict([documents[n] for n in chunk])
+        return probabilities
+
+    def predict(self, texts: Iterable[str], system: str | None = None) -> np.ndarray:
+        """The class of each text, as a string, or `NO_CLASS`."""
+        from ..metrics.classification import decided  # slow to import
+
+        names = np.array([*self.system(system).classes, NO_CLASS], dtype=object)
+        return names[decided(self.predict_proba(texts, system))]
 
     def compare(self, text: str, *systems: str) -> None:
         """In a notebook, show what several systems select in a new text, side by side."""
@@ -157,5 +205,29 @@ class Run:
         if isinstance(text, tuple):
             return self.document(text[1], text[0])
         if not isinstance(text, str):
-            raise InputError(f"Text {number} is {text!r}, which is not a string.")
+            raise InputError(
+                f"Text {number} is {text!r}, which is not a string. Drop missing values, or fill "
+                "them in."
+            )
         return self.document(text, str(number))
+
+
+def _numbered(texts: Iterable[Row]) -> Iterator[tuple[int, Row]]:
+    if isinstance(texts, str):
+        raise InputError("This takes several texts: put the one in a list, or use explain.")
+    if getattr(texts, "ndim", 1) != 1:
+        raise InputError('This takes one column of texts, such as table["text"], and not a table.')
+    return enumerate(texts, start=1)
+
+
+def _chunks(rows: Iterable[Row], text_of: Callable[[Row], str]) -> Iterator[list[Row]]:
+    """Enough text at a time to fill the encoder's batches, and not much more."""
+    chunk, characters = [], 0
+    for row in rows:
+        chunk.append(row)
+        characters += len(text_of(row))
+        if len(chunk) == _MOST_DOCUMENTS or characters >= _MOST_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -3,14 +3,16 @@
 import json
 import sys
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .. import lessons
+from .. import lessons, storage
 from ..folders import PACKAGE, from_checkout, resources_used
 from ..training import Training
+from ..types import classes_of
 from .finished import Run
 from .layout import runs_before
 
@@ -26,6 +28,11 @@ class NotedRun(Run):
     def setting(self, name: str) -> Any:
         self._inputs.add(f"setting:{name}")
         return self.manifest["study"].get(name)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """There may be no model yet."""
+        return classes_of(self.documents("train"))
 
     def files(self, pattern: str) -> list[Path]:
         self._inputs.add(f"output:{pattern}")
@@ -44,6 +51,10 @@ class NotedRun(Run):
         """The tables of this name that earlier notebooks stored, as one."""
         self.file(f"{name}.json")  # says what to do if there is none
         return pd.concat(map(_table, self.files(f"{name}.json")), ignore_index=True)
+
+    def part(self, name: str) -> Any:
+        """What an earlier notebook stored with `save.part`."""
+        return storage.load(self.file(f"parts/{name}.safetensors"))
 
     def training(self, name: str) -> dict[str, Any]:
         """The arguments that a stored model was trained with."""

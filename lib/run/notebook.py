@@ -10,6 +10,7 @@ import pandas as pd
 from IPython.display import HTML, display
 
 from .. import storage
+from ..data.units import as_sentences
 from ..display.figures import house_style
 from ..display.prose import say, show
 from ..embedding.encoder import Encoder
@@ -71,6 +72,12 @@ class NotebookRun(NotedRun):
             self.documents("test"),
             key=lambda d: (d.id != "negR_868.txt", not d.spans, abs(len(d) - usual)),
         )
+
+    def in_sentences(self, documents: list[Document]) -> list[Document]:
+        """The documents with sentences for units, also where the study's units are words."""
+        if self.setting("unit") == "sentence":
+            return documents
+        return [as_sentences(document, self.setting("language")) for document in documents]
 
     def encoder(self) -> Encoder:
         """The study's encoder, as the data notebook set it up."""

@@ -37,12 +37,17 @@ class Notebook:
         return digest_of([(cell.source, cell.tags) for cell in self.cells if cell.kind == "code"])
 
 
-def find_notebooks(changes: dict[str, dict[str, Any]]) -> list[Notebook]:
+def find_notebooks(
+    changes: dict[str, dict[str, Any]], lessons: list[str] | None = None
+) -> list[Notebook]:
     """The report's notebooks in running order, each with the study's `changes` to its settings."""
     paths = notebook_paths()
     for lesson in changes.keys() - paths.keys():
         raise InputError(f"[notebooks.{lesson}] names no notebook{hint(lesson, paths)}")
-    notebooks = [_notebook(path, lesson, changes.get(lesson, {})) for lesson, path in paths.items()]
+    for lesson in set(lessons or ()) - paths.keys():
+        raise InputError(f"Among the lessons, {lesson!r} names no notebook{hint(lesson, paths)}")
+    chosen = paths.keys() if lessons is None else {"data", *lessons} & paths.keys()
+    notebooks = [_notebook(paths[lesson], lesson, changes.get(lesson, {})) for lesson in chosen]
     return sorted(notebooks, key=lambda notebook: running_order(notebook.name))
 
 

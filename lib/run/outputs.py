@@ -30,6 +30,11 @@ class Outputs:
                 raise InputError(f"Two models are named {model.name} and have seed {model.seed}.")
             storage.save(model, path, self.lesson)
 
+    def part(self, name: str, value: Any) -> None:
+        """What a later notebook builds on, and is no model of its own."""
+        if not self.by_hand:
+            storage.save(value, self.folder / "parts" / f"{name}.safetensors", self.lesson)
+
     def training(self, name: str, **arguments: Any) -> None:
         """Keep how a model was trained, so that a later notebook can train a twin alike."""
         write_text(self.folder / "training" / f"{name}.json", json.dumps(arguments, default=vars))

@@ -16,8 +16,9 @@ from ..display.prose import ANSWER_OPENS
 from ..errors import InputError
 from ..folders import NOTEBOOKS, PACKAGE
 from .freshness import Ledger
-from .layout import EXECUTED
+from .layout import EXECUTED, read_manifest
 from .notebooks import Notebook
+from .study import NOTICES
 
 TEMPLATES = PACKAGE / "run" / "templates"
 _CONTENTS = "\n\n```{contents} On this page\n:local:\n:depth: 1\n:backlinks: none\n```"
@@ -38,14 +39,21 @@ def build_pages(
     templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True)
     if has_explorer := any(steps.glob("*/site/explorer.html")):  # a place for it in the sidebar
         (source / "explorer.md").write_text("# Explorer\n\nBrowse documents and their rationales.")
+    has_model_page = any(steps.glob("*/site/index.html"))  # it then opens the report
+    if has_model_page:
+        (source / "index.md").write_text("# Your model\n\nHow it does on your corpus.")
+    first = "overview" if has_model_page else "index"
     for notebook in shown:
         page = _page(as_executed(notebook, steps / notebook.name), [n.name for n in shown])
         if notebook is shown[0]:
             contents = templates.get_template("contents.md").render(
-                pages=[n.name for n in shown[1:]], left_out=left_out, explorer=has_explorer
+                pages=[n.name for n in shown[1:]],
+                left_out=left_out,
+                explorer=has_explorer,
+                model_page=has_model_page,
             )
             page.cells.append(nbformat.v4.new_markdown_cell(contents))
-        name = "index" if notebook is shown[0] else notebook.name
+        name = first if notebook is shown[0] else notebook.name
         nbformat.write(page, source / f"{name}.ipynb")
     for path in NOTEBOOKS / "glossary.md", NOTEBOOKS / "references.md":
         shutil.copy(path, source)
@@ -53,9 +61,8 @@ def build_pages(
     (source / "provenance.md").write_text(provenance, encoding="utf-8")
     warnings = io.StringIO()
     with docutils_namespace():
-        Sphinx(
-            source, None, site, source / ".trees", "html", _configuration(ledger), None, warnings
-        ).build()
+        settings = _configuration(ledger) | {"root_doc": first}
+        Sphinx(source, None, site, source / ".trees", "html", settings, None, warnings).build()
     if "ERROR" in warnings.getvalue():
         raise InputError(f"The pages could not be built:\n{warnings.getvalue()}")
     for leftover in ".buildinfo", "objects.inv":
@@ -66,6 +73,8 @@ def as_executed(notebook: Notebook, step: Path) -> nbformat.NotebookNode:
     """The executed code cells among the prose as it is now, less what is not about this corpus."""
     readings = [path.read_bytes() for path in step.parent.glob("*/reading.jsonl")]
     traits = {f"if-{trait}" for reading in readings for trait in json.loads(reading)["traits"]}
+    if read_manifest(step.parents[1])["study"].get("lessons") is None:
+        traits.add("if-all-lessons")
     executed = nbformat.read(step / EXECUTED, as_version=4)
     executed.metadata.pop("widgets", None)
     code, executed.cells = [cell for cell in executed.cells if cell.cell_type == "code"], []
@@ -128,7 +137,6 @@ def unfolded(answer: str) -> str:
 
 def _configuration(ledger: Ledger) -> dict[str, Any]:
     study = ledger.study
-    notice = "Sample study: the reviews and their rationales are generated."
     return {
         "project": "Machine-annotated rationales",
         "html_title": "Machine-annotated rationales: " + re.sub(r"[^\w .-]", "", study.name),
@@ -150,7 +158,7 @@ def _configuration(ledger: Ledger) -> dict[str, Any]:
         "html_show_copyright": False,
         "html_context": {"default_mode": "light"},
         "html_theme_options": {
-            "announcement": notice if study.corpus == "sample" else "",
+            "announcement": NOTICES.get(study.corpus, ""),
             "use_download_button": False,
             "home_page_in_toc": True,
             "navbar_persistent": [],

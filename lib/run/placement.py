@@ -38,6 +38,11 @@ def place(study: Study, out: Path | None, replace: bool) -> tuple[Study, Path]:
     name = next(filter(is_free, chain([study.name, f"{parent}-{study.name}"], numbered)))
     folder = out or Path("reports", study.name if replace else name)
     _refuse_unfit(folder.resolve(), study)
+    if study.model_only and not replace and _holds_report(folder):
+        raise InputError(
+            f"{folder} holds a full report, which `train` would cut down to one model. Update it "
+            "with `rationales report`, choose another --out, or pass --replace."
+        )
     survey = Path(study.survey or Path("surveys", name)).resolve()
     if survey.is_relative_to(folder.resolve()):
         raise InputError(f"The survey must lie outside {folder}, which is rebuilt.")
@@ -61,6 +66,13 @@ def _run_owner(folder: Path) -> Identity | None:
             manifest = read_manifest(layer)
             return manifest.get("corpus", {"path": manifest["study"]["corpus"]})
     return None
+
+
+def _holds_report(folder: Path) -> bool:
+    with suppress(InputError):
+        manifest = read_manifest(folder)
+        return not (manifest["study"].get("model_only") or manifest.get("exported"))
+    return False
 
 
 def _survey_owner(folder: Path) -> Identity | None:

@@ -34,13 +34,15 @@ def publish(folder: Path, notebooks: list[Notebook], ledger: Ledger) -> None:
         file_digests(folder / name) == {".": digest} for name, digest in written.items()
     ):
         return
-    from .pages import build_pages  # Sphinx is slow to import
-
-    print("Building the pages", file=sys.stderr, flush=True)
     steps, aside = folder / "steps", folder / ".pages.partial"
     shutil.rmtree(aside, ignore_errors=True)
     site, facts = aside / "site", provenance(steps, ledger)
-    build_pages(steps, site, notebooks, ledger, facts)
+    site.mkdir(parents=True)
+    if not ledger.study.model_only:
+        from .pages import build_pages  # Sphinx is slow to import
+
+        print("Building the pages", file=sys.stderr, flush=True)
+        build_pages(steps, site, notebooks, ledger, facts)
     _gather(steps, site)
     write_text(site / "provenance.json", json.dumps(facts, indent=1))
     made = file_digests(site)

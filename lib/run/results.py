@@ -9,18 +9,21 @@ import pandas as pd
 from ..display.prose import footnote
 from ..errors import InputError
 from ..folders import write_text
-from ..published import beside, beside_lecture
+from ..published import beside, beside_lecture, beside_others
 from .finished import Run
 from .readable import write_lessons
 from .study import BUILT_IN
 
 _OPENING = "# Results\n\n`make results` writes this folder from a full run."
 FIGURES = ("headline", "faithfulness-against-agreement")
+_BENCHMARKS = {"eraser": "ERASER's test split", "hatexplain": "HateXplain's own measures"}
 _MEASURES = [
     "accuracy",
     "jaccard",
     "completeness",
     "incompleteness",
+    "word_f1",
+    "share_of_words",
     "lao",
     "flip_rate",
     "judged_evidence",
@@ -42,7 +45,8 @@ def write_results(folders: Sequence[Path], out: Path) -> None:
         "file has every seed."
     ]
     write_text(out / "README.md", parts[0])  # from here on the folder is known as ours
-    if runs[0].manifest["rationales_run"] > 1:  # older runs were made by other lessons
+    # Older runs were made by other lessons, and no word of an offensive post may be written.
+    if runs[0].manifest["rationales_run"] > 1 and runs[0].setting("corpus") != "hatexplain":
         write_lessons(runs[0], out / "lessons")
         name = runs[0].setting("name")
         parts.append(f"[Read the lessons](lessons/README.md) as they ran on `{name}`.")
@@ -65,7 +69,7 @@ def _section(run: Run, out: Path) -> list[str]:
     name, corpus = run.setting("name"), run.setting("corpus")
     metrics = pd.read_csv(run.folder / "metrics.csv")
     write_text(out / f"{name}.csv", (run.folder / "metrics.csv").read_text(encoding="utf-8"))
-    parts = [f"## {name}"]
+    parts = [f"## {name}", f"Trained on {len(run.documents('train')):,} documents."]
     for figure in FIGURES:
         if (source := run.folder / "figures" / f"{figure}.png").exists():
             shutil.copyfile(source, out / f"{name}-{figure}.png")
@@ -75,6 +79,7 @@ def _section(run: Run, out: Path) -> list[str]:
         "FullText",
         "TF-IDF-words",
         "TF-IDF-characters",
+        "WordTagger",
         "Random",
         "AllSentences",
         "Majority",
@@ -85,12 +90,12 @@ def _section(run: Run, out: Path) -> list[str]:
         "The test split": beside(
             rows, _MEASURES, (13, 14, 11, 15, 2) if corpus == "movies" else ()
         ),
-        "The lecture's systems": beside_lecture(lecture, corpus),
     }
-    if "eraser" in set(rows.split):
-        tables["ERASER's test split"] = beside(
-            rows, ["accuracy", "token_f1", "iou_f1", "token_auprc"], (), "eraser"
-        )
+    if len(lecture):
+        tables["The lecture's systems"] = beside_lecture(lecture, corpus)
+    for benchmark, title in _BENCHMARKS.items():
+        if benchmark in set(rows.split):
+            tables[title] = beside_others(rows, benchmark)
     for path in run.files("encoders.json"):
         tables["Like for like"] = pd.read_json(path, orient="table").set_index("system")
     for path in run.files("claims.json"):

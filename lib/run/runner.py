@@ -18,12 +18,13 @@ from .notebooks import Notebook, find_notebooks
 from .placement import claim_survey, identity
 from .privacy import hide_outputs_from_git
 from .publish import publish
-from .study import Study
+from .study import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Study
 
 
 def build_report(study: Study, folder: Path) -> list[str]:
     """Takes what `placement.place` gives. Returns the names of the notebooks that had to run."""
-    notebooks, folder, ledger = find_notebooks(study.notebooks), folder.resolve(), Ledger(study)
+    notebooks = find_notebooks(study.notebooks, study.lessons)
+    folder, ledger = folder.resolve(), Ledger(study)
     for copy in filter(is_copy, numbered_notebooks()):
         _tell(
             f"{copy.name} is left out: it does not open its run under its own name, so is a copy."
@@ -67,12 +68,14 @@ def _check_inputs(study: Study, folder: Path, first: Notebook, ledger: Ledger) -
         from ..data.corpus import load_corpus
 
         _tell(load_corpus(study).summary)
-    from ..embedding.encoder import Encoder  # slow to import
-    from ..embedding.tuning import check_tunable
+    from ..embedding.hub import model_folder
 
-    for name in {study.encoder, study.modern_encoder}:
-        Encoder.named(name)
-    check_tunable(study.tunable_encoder)
+    for name in {study.encoder, study.modern_encoder, study.tunable_encoder}:
+        model_folder(name)
+    if study.tunable_encoder not in (ENGLISH_ENCODER, MULTILINGUAL_ENCODER):
+        from ..embedding.tuning import check_tunable  # slow to import
+
+        check_tunable(study.tunable_encoder)
 
 
 def _execute_stale(notebooks: list[Notebook], ledger: Ledger, folder: Path) -> list[str]:

@@ -11,6 +11,14 @@ from ..errors import InputError, hint
 from ..folders import PACKAGE
 
 BUILT_IN = tuple(sorted({path.stem for path in PACKAGE.glob("studies/*.toml")} - {"own"}))
+NOTICES = {  # at the top of every page
+    "sample": "Sample study: the reviews and their rationales are generated.",
+    "hatexplain": "Content notice: this study quotes hateful and offensive posts.",
+}
+TRAINING = {
+    "lessons": ["data", "baselines", "evidence_net", "phrases", "model_check"],
+    "model_only": True,
+}
 ENGLISH_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -23,6 +31,8 @@ class Study(CorpusSettings):
     standardise: bool = True
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0, 1, 2]
     survey: str | None = None  # the folder of issued forms, keys and answers
+    lessons: list[str] | None = None  # the notebooks to run, without their numbers; None is all
+    model_only: bool = False  # as `train` builds it: no variants, and one page
     notebooks: dict[str, dict[str, Any]] = {}
 
     @field_validator("seeds")

@@ -1,6 +1,5 @@
 """The tidy table of responses: writing it, and reading one that was collected elsewhere."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from ..data.readers.columns import plain
 from ..data.readers.record import decoded
 from ..data.readers.rows import delimited_rows
 from ..errors import InputError
+from ..spreadsheets import FORMULA_START, unguarded
 
 COLUMNS = (
     "participant task document system label prediction answer confidence readability"
@@ -23,7 +23,6 @@ _NEEDED = {
     "quality": ["participant", "document", "system", "answer"],
     "blind": ["participant", "document", "system", "label", "prediction", "answer"],
 }
-_FORMULA = r"(?![-+]?[\d.]+\Z)[=+\-@\t\r]"  # how a cell starts that a spreadsheet would compute
 
 
 def tidy_csv(responses: pd.DataFrame) -> str:
@@ -33,12 +32,12 @@ def tidy_csv(responses: pd.DataFrame) -> str:
 
 def as_csv(table: pd.DataFrame) -> str:
     """For a spreadsheet: with a byte order mark, and an apostrophe before what looks a formula."""
-    guarded = table.replace(f"^(?={_FORMULA})", "'", regex=True)
-    return "\ufeff" + guarded.to_csv(index=False, lineterminator="\n")
+    safe = table.replace(FORMULA_START, "'", regex=True)
+    return "\ufeff" + safe.to_csv(index=False, lineterminator="\n")
 
 
 def _unguarded(cell: str) -> str:
-    return re.sub(f"^'(?={_FORMULA})", "", cell.strip())
+    return unguarded(cell.strip())
 
 
 def read_tidy(path: Path, name: str, problems: list[Problem]) -> list[tuple[str, dict[str, Any]]]:

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -14,12 +15,12 @@ from .folders import read_folder
 from .header import headed_table
 from .names import KNOWN_NAMES, TEXT_NAMES, plain
 from .objects import json_items, json_lines, object_table, parse
-from .record import NOT_TEXT, Options, Reading, Record, lines_of
+from .record import NOT_TEXT, Options, Reading, Record, Sheet, lines_of
 from .rows import read_rows
 from .tables import read_table
 from .workbooks import workbook_rows
 
-__all__ = ["Options", "Reading", "Record", "read"]
+__all__ = ["Options", "Reading", "Record", "Sheet", "read"]
 
 _WORKBOOKS = {"xlsx", "xlsm", "xls", "ods"}
 _KINDS = {
@@ -36,6 +37,8 @@ def read(source: str | Path, options: Options) -> Reading:
     are known.
     """
     reading = _open(source, options)
+    if options.rationale and reading.sheet is None:
+        raise InputError(f"{source} is not a table, so it has no column for --rationale.")
     if options.tag and not options.labelled:
         reading.records = (_untagged(record, options) for record in reading.records)
     return reading
@@ -122,5 +125,5 @@ def _untagged(record: Record, options: Options) -> Record:
     if record.units is None and (tags := rationale_tags(closed_tags(record.text), (), options.tag)):
         with suppress(InputError):  # tags that do not pair up stay text
             text = untag(record.text, record.where, tags)[0]
-            return Record(record.where, text, record.id, query=record.query, error=record.error)
+            return replace(record, text=text)
     return record

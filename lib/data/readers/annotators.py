@@ -28,10 +28,10 @@ def _majority(records: Sequence[Record]) -> Record:
         names = spellings(record.label or "" for record in voters).values()
         return replace(voters[0], error=f"its annotators are tied ({', '.join(sorted(names))})")
     agreeing = [record for record in voters if class_key(record.label or "") == winner]
-    return replace(agreeing[0], marks=_shared([r.marks for r in agreeing if r.marks]))
+    return replace(agreeing[0], marks=by_majority([r.marks for r in agreeing if r.marks]))
 
 
-def _shared(annotators: list[list[Mark]]) -> list[Mark]:
+def by_majority(annotators: list[list[Mark]]) -> list[Mark]:
     """The stretches that more than half of them marked under the same name."""
     shared: list[Mark] = []
     every = [mark for marks in annotators for mark in marks]

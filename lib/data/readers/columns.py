@@ -34,6 +34,7 @@ class Columns:
             None if column is None else self._given(column)
             for column in (options.label, options.split, options.id)
         )
+        self.rationales = [self._given(column) for column in options.rationale]
         self.spans = [i for i in range(len(table.values)) if self._holds_spans(i)]
         self.tool = self._tool()
         self.annotated_twice = bool(self.tool) or "annotator" in table.names
@@ -48,6 +49,11 @@ class Columns:
                 f"{table.name}: column {table.describe(*self.text)} cannot be both the text and "
                 "the label."
             )
+        if taken := [i for i in self.rationales if i in (*self.text, self.label)]:
+            raise InputError(
+                f"{table.name}: column {table.describe(*taken)} holds the text or the label, "
+                "so --rationale cannot name it."
+            )
         if self.label in self.spans:
             self.spans, self.label = [self.label], None
         elif self.label is None and options.labelled:
@@ -59,7 +65,8 @@ class Columns:
 
     def summary(self) -> str:
         roles: dict[str, Sequence[int | None]] = {"text": self.text, "label": [self.label]}
-        roles |= {"spans": self.spans, "split": [self.split], "id": [self.id]}
+        roles |= {"spans": self.spans, "rationales": self.rationales}
+        roles |= {"split": [self.split], "id": [self.id]}
         parts = [
             f"{role} from {self.table.describe(*used)}"
             for role, columns in roles.items()
@@ -99,7 +106,7 @@ class Columns:
 
     def _free(self) -> list[int]:
         """The filled columns that have no role yet."""
-        taken = {*self.text, *self.spans, self.label, self.split, self.id}
+        taken = {*self.text, *self.spans, *self.rationales, self.label, self.split, self.id}
         ignored = _BOOKKEEPING if self.tool else {"annotator"}
         return [
             i
@@ -116,7 +123,7 @@ class Columns:
     def _holds_spans(self, column: int) -> bool:
         """Pairs of numbers are spans only under a name that says so."""
         values = self.table.values[column]
-        if not (values and spans_in(values[0])) or column in self.text:
+        if not (values and spans_in(values[0])) or column in (*self.text, *self.rationales):
             return False
         spans = [span for value in values for span in spans_in(value) or ()]
         named = all(span.name and not span.name.lstrip("-")[:1].isdecimal() for span in spans)

@@ -7,19 +7,26 @@ from itertools import islice
 
 from ...errors import InputError
 from .names import KNOWN_NAMES, plain
-from .record import Options
+from .record import Options, Sheet
 from .table import Row, Table, head_size
 
 _TOP = 20  # rows that a header is looked for in
 
 
-def headed_table(name: str, note: str, rows: Iterator[Row], options: Options) -> Table:
+def headed_table(
+    name: str, note: str, rows: Iterator[Row], sheet: Sheet, options: Options
+) -> Table:
+    def kept(row: Row) -> Row:
+        sheet.rows[row.number] = row.original or row.cells
+        return row
+
+    rows = map(kept, rows) if options.keep_sheet else rows
     head = list(islice(rows, head_size(options)))
     position = _position(name, head, options)
     header, notes = None, [note, "no header"]
     if position is not None:
         header, notes = head[position].cells, [note, f"header in row {head[position].number}"]
-        head = head[position + 1 :]
+        sheet.header_row, head = head[position].number, head[position + 1 :]
     widths = Counter(len(row.cells) for row in head if not row.error).most_common(1)
     width = len(header) if header else widths[0][0] if widths else 1
     names = [plain(cell) for cell in header or ()]
@@ -36,13 +43,13 @@ def headed_table(name: str, note: str, rows: Iterator[Row], options: Options) ->
             if width == 1 or row.cells != header or not names:
                 yield row
 
-    return Table(name, notes, header, list(fitted(iter(head))), fitted(rows))
+    return Table(name, notes, header, list(fitted(iter(head))), fitted(rows), sheet)
 
 
 def _position(name: str, head: list[Row], options: Options) -> int | None:
     if options.header is False or all(row.error for row in head):
         return None
-    columns = (*options.text, options.label, options.split, options.id)
+    columns = (*options.text, *options.rationale, options.label, options.split, options.id)
     given = {plain(column) for column in columns if column and not str(column).isdecimal()}
     sure = given or {"text", *map(plain, options.usual_text)}
     filled = [sum(bool(cell.strip()) for cell in row.cells) for row in head]

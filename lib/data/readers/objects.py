@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ...errors import InputError
-from .record import Options, whole
+from .record import Options, Sheet, whole
 from .table import Row, Table, head_size
 from .tasks import annotation_rows, is_task
 from .workbooks import as_text
@@ -48,14 +48,18 @@ def object_table(name: str, items: Iterator[Item], row_word: str, options: Optio
     flat = [each for item in first for each in _flat_rows(*item)]
     header = list(dict.fromkeys(key for _, values in flat for key in values))
 
+    sheet = Sheet({0: header}, header_row=0)
+
     def filled(row: Row, values: dict[str, str]) -> Row:
         row.cells = [values.get(key, "") for key in header]
+        if options.keep_sheet:
+            sheet.rows[row.number] = row.cells
         return row
 
     head = [filled(*each) for each in flat]
     rest = (filled(*each) for item in items for each in _flat_rows(*item))
     notes = ["JSON Lines" if row_word == "line" else "JSON"]
-    return Table(name, notes, header, head, rest, row_word, tasks, nested=True)
+    return Table(name, notes, header, head, rest, sheet, row_word, tasks, nested=True)
 
 
 def _flat_rows(number: int, item: Any) -> list[tuple[Row, dict[str, str]]]:

@@ -11,6 +11,7 @@ from typing import BinaryIO, TextIO
 
 from ...errors import InputError
 from ...types import Span
+from ..markup import without_breaks
 from ..tagged import Mark
 from ..units import MOST_CHARACTERS
 
@@ -32,9 +33,11 @@ class Options:
     separator: str | None = None  # one character, "tab" or "none"
     quotes: bool | None = None  # whether quotation marks enclose cells
     tag: Sequence[str] = ()  # tags that mark rationales
+    rationale: Sequence[str | int] = ()  # columns of marked phrases, one for each annotator
     offsets: str | None = None  # what the offsets of spans count
     labelled: bool = True  # False for documents that are only to be explained
     usual_text: Sequence[str] = ()  # stands in for `text` where the header has all of these
+    keep_sheet: bool = False  # whether the rows are kept as they are, to be written out again
 
 
 @dataclass
@@ -48,9 +51,21 @@ class Record:
     units: tuple[Span, ...] | None = None  # if the format has sentences of its own
     query: str | None = None
     error: str | None = None  # why it cannot be used
+    row: int | None = None  # its number, in a table
+    not_found: list[str] = field(default_factory=list)  # marked phrases that the text lacks
 
     def __post_init__(self) -> None:
         self.error = self.error or _fault(self.text)
+
+
+@dataclass
+class Sheet:
+    """A table as it was, titles and damaged rows included. It fills up as the records are read."""
+
+    rows: dict[int, list[str]] = field(default_factory=dict)  # by number; empty ones are missing
+    header_row: int | None = None
+    separator: str | None = None
+    workbook: tuple[Path, str] | None = None  # the file, and the sheet's name
 
 
 @dataclass
@@ -60,6 +75,7 @@ class Reading:
     summary: str
     records: Iterable[Record]
     text_headers: list[str] = field(default_factory=list)
+    sheet: Sheet | None = None
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self.records)
@@ -109,7 +125,7 @@ def lines_of(source: Path | BinaryIO, name: str, encoding: str) -> Iterator[str]
 
 
 def _fault(text: str) -> str | None:
-    if not text.strip():
+    if not without_breaks(text).strip():
         return "the text is empty"
     if len(text) > MOST_CHARACTERS:
         return f"the text has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from .names import KNOWN_NAMES, plain
-from .record import Options
+from .record import Options, Sheet
 from .table import Row
 
 _NONE = "\0"  # the separator of a file with one column, as no text holds it
@@ -18,8 +18,8 @@ _NO_QUOTES = "If quotation marks are part of the texts, give --no-quotes"
 csv.field_size_limit(2**31 - 1)
 
 
-def read_rows(file: Iterable[str], name: str, options: Options) -> tuple[str, Iterator[Row]]:
-    """A note on the file's dialect, and its rows."""
+def read_rows(file: Iterable[str], name: str, options: Options) -> tuple[str, Iterator[Row], Sheet]:
+    """A note on the file's dialect, its rows, and where they came from."""
     lines = iter(file)
     head = list(islice(lines, 1000))
     separator = _separator(head, name, options)
@@ -33,7 +33,11 @@ def read_rows(file: Iterable[str], name: str, options: Options) -> tuple[str, It
         note += ", quotation marks read as text"
     # Tab-separated files are often written without quoting, so a cell of several lines is suspect.
     wary = quotes is None and name.lower().endswith((".tsv", ".tab"))
-    return note, _rows(chain(head, lines), name, separator, quotes, wary)
+    return (
+        note,
+        _rows(chain(head, lines), name, separator, quotes, wary),
+        Sheet(separator=separator),
+    )
 
 
 def delimited_rows(file: Iterable[str], name: str) -> Iterator[tuple[int, list[str]]]:
@@ -61,7 +65,8 @@ def _rows(
             cells = next(_reader(feed(), separator, quotes is not False, strict=True), None)
         except csv.Error:
             again.extendleft(reversed(taken[1:]))
-            yield Row(number, [], f"a quotation mark is misplaced or never closed. {_NO_QUOTES}")
+            error = f"a quotation mark is misplaced or never closed. {_NO_QUOTES}"
+            yield Row(number, [], error, original=taken[0].rstrip("\n").split(separator))
             continue
         if cells is None:
             return
@@ -71,17 +76,23 @@ def _rows(
                 f"a row. {_NO_QUOTES}; if they enclose one text, give --quotes."
             )
         if any(cell.strip() for cell in cells):
-            yield Row(number, cells)
+            spaced = next(_reader(taken, separator, quotes is not False, trim=False))
+            alike = [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in cells]
+            yield Row(number, cells, original=spaced if alike and spaced != cells else None)
 
 
 def _reader(
-    lines: Iterable[str], separator: str, quotes: bool = True, strict: bool = False
+    lines: Iterable[str],
+    separator: str,
+    quotes: bool = True,
+    strict: bool = False,
+    trim: bool = True,
 ) -> Iterator[list[str]]:
     return csv.reader(
         lines,
         delimiter=separator,
         quotechar='"' if quotes else None,
-        skipinitialspace=True,
+        skipinitialspace=trim,
         strict=strict,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .names import plain
-from .record import Options
+from .record import Options, Sheet
 
 
 @dataclass
@@ -14,6 +14,7 @@ class Row:
     cells: list[str]
     error: str | None = None  # if it is damaged
     gap: str | None = None  # if it is sound, but nobody annotated it
+    original: list[str] | None = None  # the cells as they stand in the file, if that differs
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Table:
     header: list[str] | None
     head: list[Row]  # the rows that the layout is worked out from
     rest: Iterator[Row]
+    sheet: Sheet
     row_word: str = "row"
     tasks: bool = False  # Label Studio's full JSON, with a row for each annotation
     nested: bool = False  # a dot in a header is a step into an object
@@ -58,5 +60,5 @@ class Table:
 
 
 def head_size(options: Options) -> int:
-    """A corpus is judged whole; documents to explain are streamed."""
-    return 1_000_000 if options.labelled else 200
+    """A corpus is judged whole; documents to explain are streamed, unless their sheet is kept."""
+    return 1_000_000 if options.labelled or options.keep_sheet else 200

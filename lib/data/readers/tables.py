@@ -1,16 +1,18 @@
 """Records from a table."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 
 from ...errors import InputError
 from ..labels import class_key, only_label
 from ..tagged import Mark
-from .annotators import merged
+from .annotators import by_majority, merged
 from .cells import Marked, labels_in, spans_in
 from .columns import DOCCANO, LABEL_STUDIO, Columns
 from .objects import JsonList
 from .offsets import choose_count, locate
+from .phrases import find_phrases
 from .record import Options, Reading, Record, clean, damaged
 from .table import Row, Table
 
@@ -23,17 +25,23 @@ def read_table(table: Table, options: Options) -> Reading:
         raise InputError(f"{table.where(faulty[0])}: {faulty[0].error}.")
     columns = Columns(table, options)
     count = options.offsets or choose_count(
-        ((row.cells[columns.text[0]], span) for row in table.head for span in _spans(row, columns)),
+        (
+            (row.cells[columns.text[0]], span)
+            for row in table.head
+            for span in _spans(row, [*columns.spans, *columns.rationales])
+        ),
         table.name,
         "utf-16" if "Comments" in (table.header or ()) and columns.tool == DOCCANO else None,
     )
     records: Iterable[Record] = (
-        _record(row, columns, count, options) for row in chain(table.head, table.rest)
+        replace(_record(row, columns, count, options), row=row.number)
+        for row in chain(table.head, table.rest)
     )
     notes = [*table.notes, f"as {columns.tool} exports it"] if columns.tool else table.notes
     if columns.spans and count != "characters":
         notes = [*notes, f"offsets in {count}"]
-    if columns.tool == LABEL_STUDIO or (options.labelled and columns.annotated_twice):
+    one_for_each_task = columns.tool == LABEL_STUDIO and not options.keep_sheet
+    if one_for_each_task or (options.labelled and columns.annotated_twice):
         separate = list(records)
         records = list(merged(separate))
         if len(records) < len(separate) and options.labelled:
@@ -41,7 +49,7 @@ def read_table(table: Table, options: Options) -> Reading:
     headers = [table.header[i].strip() for i in columns.text] if table.header else []
     headers = [name.removeprefix("data.") if table.tasks else name for name in headers]
     summary = f"Read {table.name} ({', '.join(notes)}): {columns.summary()}."
-    return Reading(summary, records, headers if all(headers) else [])
+    return Reading(summary, records, headers if all(headers) else [], table.sheet)
 
 
 def _record(row: Row, columns: Columns, count: str, options: Options) -> Record:
@@ -60,6 +68,7 @@ def _record(row: Row, columns: Columns, count: str, options: Options) -> Record:
         return Record(where, text, id or None)
     try:
         marks = _marks(row, columns, count)
+        typed, not_found = _typed_marks(row, columns, count, text)
     except ValueError as error:
         return damaged(where, str(error), options)
     if tags := set(map(class_key, options.tag)):
@@ -73,21 +82,35 @@ def _record(row: Row, columns: Columns, count: str, options: Options) -> Record:
         if columns.tool == DOCCANO and not columns.table.nested:  # its CSV joins labels with #
             labels = [part for label in labels for part in _parts(label)]
         label = only_label(labels, where)
-    return Record(where, text, id or None, label, split, marks, error=row.gap)
+    marks += typed
+    return Record(where, text, id or None, label, split, marks, error=row.gap, not_found=not_found)
 
 
 def _parts(label: str) -> list[str]:
     return label.split("#") if all(label.split("#")) else [label]
 
 
-def _spans(row: Row, columns: Columns) -> list[Marked]:
-    return [span for i in columns.spans for span in spans_in(row.cells[i]) or ()]
+def _spans(row: Row, among: Iterable[int]) -> list[Marked]:
+    return [span for i in among for span in spans_in(row.cells[i]) or ()]
 
 
 def _marks(row: Row, columns: Columns, count: str) -> list[Mark]:
     if any(spans_in(row.cells[i]) is None for i in columns.spans):
         raise ValueError("a span is malformed; it needs a start and an end, as whole numbers")
-    spans = _spans(row, columns)
+    spans = _spans(row, columns.spans)
     if spans and len(columns.text) > 1:
         raise ValueError("spans cannot be placed in joined columns; give one --text")
     return [(*locate(row.cells[columns.text[0]], span, count), span.name) for span in spans]
+
+
+def _typed_marks(row: Row, columns: Columns, count: str, text: str) -> tuple[list[Mark], list[str]]:
+    """What most annotators marked in the `--rationale` columns, and the phrases not found."""
+    annotators, not_found = [], []
+    for cell in (row.cells[i] for i in columns.rationales):
+        if offsets := spans_in(cell):
+            spans = [locate(row.cells[columns.text[0]], span, count) for span in offsets]
+        else:
+            spans, missing = find_phrases(clean(cell), text)
+            not_found += missing
+        annotators.append([(start, end, "") for start, end in spans])
+    return by_majority(list(filter(None, annotators))), not_found

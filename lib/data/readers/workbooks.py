@@ -8,12 +8,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ...errors import InputError, hint
 from .names import plain
-from .record import Options
+from .record import Options, Sheet
 from .table import Row
 
 
-def workbook_rows(path: Path, options: Options) -> tuple[str, Iterator[Row]]:
-    """A note that names the sheet, and its rows."""
+def workbook_rows(path: Path, options: Options) -> tuple[str, Iterator[Row], Sheet]:
+    """A note that names the sheet, its rows, and where they came from."""
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = {name: _rows(workbook, name) for name in _candidates(workbook, path, options)}
@@ -27,7 +27,7 @@ def workbook_rows(path: Path, options: Options) -> tuple[str, Iterator[Row]]:
             f"{path.name} has data on the sheets {', '.join(map(repr, filled))}. "
             "Name one with --sheet."
         )
-    return f"sheet {filled[0]!r}", iter(sheets[filled[0]])
+    return f"sheet {filled[0]!r}", iter(sheets[filled[0]]), Sheet(workbook=(path, filled[0]))
 
 
 def as_text(value: Any) -> str:
