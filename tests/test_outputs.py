@@ -167,7 +167,7 @@ def test_an_export_explains_alike_and_holds_no_document(run, texts, tmp_path):
     assert exported.explain(texts[0]).record() == run.explain(texts[0]).record()
     assert (exported.classes, exported.names()) == (run.classes, ["EvidenceNet"])
     content = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
-    sentences = {text for d in run.documents() for text in d.unit_texts if len(text.split()) > 3}
+    sentences = {text for d in run.documents() for text in d.unit_texts if len(text.split()) > 2}
     assert sentences and not any(text.encode() in content for text in sentences)
     with pytest.raises(InputError, match="holds no documents"):
         exported.documents()

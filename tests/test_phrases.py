@@ -102,10 +102,11 @@ def test_a_script_without_spaces_gets_phrases(encoder):
         "我们 今天 看了 电影 朋友 觉得".split(),
     )
     train, tune, test = one_sentence_corpus(200, clues, fillers, space="", marks=False)
-    for each in trained(train, tune, encoder).explain(test):
-        best = max(each.record()["rationale"], key=lambda quote: quote["score"])["text"]
-        assert each.prediction == each.document.label and len(best) <= 7
-        assert set(best) & set(clues[each.prediction])
+    explained = trained(train, tune, encoder).explain(test)
+    shown = ["".join(quote["text"] for quote in each.record()["rationale"]) for each in explained]
+    in_clue = [character in "".join(clues.values()) for character in "".join(shown)]
+    assert document_scores(explained).correct.all()
+    assert np.mean(in_clue) > 0.7  # all characters would give 0.15
 
 
 TEXTS = st.lists(
