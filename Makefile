@@ -4,6 +4,7 @@ ENVIRONMENT := $(if $(filter-out base,$(CONDA_DEFAULT_ENV)),$(CONDA_PREFIX),.ven
 BIN := $(ENVIRONMENT)/bin
 READY := $(ENVIRONMENT)/.ready-$(firstword $(shell pwd | cksum))
 BACKENDS := $(ENVIRONMENT)/backends
+STUDIES := movies sst hatexplain multirc evidence-inference ag-news
 RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
 .PHONY: report test lint lab bench grid choices results lock clean environment
@@ -33,14 +34,15 @@ grid: $(READY) ## EvidenceNet against the baselines, on corpora of many shapes
 choices: $(READY) ## the settings that were chosen on tune, beside their neighbours
 	$(BIN)/python -m bench.choices $(SYSTEMS)
 
-results: report ## rewrite reports/results from the full run
-	$(BIN)/rationales results reports/movies reports/sst
+results: $(READY) ## build every public study, and rewrite reports/results from them
+	for study in $(STUDIES); do $(BIN)/rationales report $$study || exit; done
+	$(BIN)/rationales results $(addprefix reports/,$(STUDIES))
 
 lock: $(READY) ## record the installed versions
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
 clean: ## the built-in studies' runs; never surveys, data or cached vectors
-	rm -rf reports/movies reports/sst reports/sample reports/.last-run
+	rm -rf $(addprefix reports/,$(STUDIES) sample .last-run)
 
 $(READY): pyproject.toml constraints.txt
 	@$(BIN)/python -c "import pip; $(RECENT)" 2>/dev/null || $(MAKE) --no-print-directory environment

@@ -1,15 +1,13 @@
 """Corpora of many sizes and shapes, cut from public ones or generated, with labels alone."""
 
-import csv
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from lib.data import movies, sst
+from lib.data import ag_news, movies, sst
 from lib.data.splits import assign_splits
 from lib.data.units import new_document
-from lib.folders import data_folder
 from lib.types import Document
 
 Pools = tuple[list[Document], list[Document]]  # to learn from, and to be scored on
@@ -46,11 +44,10 @@ class Cut:
 
 @cache
 def _ag_news(scored_on: str) -> Pools:
-    with (data_folder() / "ag_news" / "test.csv").open(encoding="utf-8", newline="") as file:
-        documents = [
-            replace(new_document(f"{title}\n\n{text}", id=str(number)), label=label)
-            for number, (label, title, text) in enumerate(csv.reader(file))
-        ]
+    documents = [
+        replace(new_document(f"{title}\n\n{text}", id=str(number)), label=label)
+        for number, (label, title, text) in enumerate(ag_news.rows())
+    ]
     return documents[3000:], documents[:1500] if scored_on == "tune" else documents[1500:3000]
 
 

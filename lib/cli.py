@@ -6,7 +6,7 @@ import re
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,6 +26,7 @@ Text = Annotated[
     typer.Option(help="The text column: a header, or a number from 1. Repeat it to join columns."),
 ]
 Id = Annotated[str | None, typer.Option(help="The column that names the documents.")]
+Query = Annotated[str | None, typer.Option(help="The column with the question for each text.")]
 Header = Annotated[bool | None, typer.Option(help="Whether the table has a header, if unclear.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet, if a workbook has several.")]
@@ -53,8 +54,9 @@ def build(
     study: Annotated[
         str | None,
         typer.Argument(
-            help="A corpus file or folder, a study's TOML file, or movies, sst, hatexplain or "
-            "sample. Without it, `report` builds movies and then sst."
+            help="A corpus file or folder, a study's TOML file, or a built-in study: movies, sst, "
+            "sample, hatexplain, multirc, evidence-inference or ag-news. Without it, `report` "
+            "builds movies and then sst."
         ),
     ] = None,
     out: Annotated[
@@ -68,6 +70,7 @@ def build(
     ] = None,
     split: Annotated[str | None, typer.Option(help="A column with train, tune and test.")] = None,
     id: Id = None,
+    query: Query = None,
     header: Header = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
@@ -96,9 +99,10 @@ def build(
     from .run.runner import build_report, remember
     from .run.study import TRAINING, load_study
 
-    options = {"text": text or None, "label": label, "split": split, "id": id, "header": header}
+    options: dict[str, Any] = {"text": text or None, "label": label, "split": split, "id": id}
     options |= {"encoding": encoding, "sheet": sheet, "separator": separator, "quotes": quotes}
     options |= {"tag": tag or None, "offsets": offsets, "language": language, "encoder": encoder}
+    options |= {"header": header, "query": query}
     options |= {"rationale": rationale or None, "unit": unit and unit.value, "seeds": _seeds(seeds)}
     if training := context.info_name == "train":
         if not study:
@@ -152,6 +156,7 @@ def explain(
     ] = None,
     text: Text = None,
     id: Id = None,
+    query: Query = None,
     header: Header = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
@@ -167,10 +172,14 @@ def explain(
     chosen = chosen_format(format and format.value, out, file)
     from .run.finished import Run  # slow to import
 
-    opened = Run(run)
+    opened, is_table = Run(run), not Path(file).is_dir()
+    if query and not opened.has_trait("queries"):
+        raise InputError(f"{run} was trained without queries, so --query cannot be used.")
     options = Options(
         text=text or (),
         id=id,
+        query=query or (opened.reading.get("query_header") if is_table else None),
+        needs_query=opened.has_trait("queries"),
         header=header,
         encoding=encoding or "utf-8-sig",
         sheet=sheet,

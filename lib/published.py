@@ -9,6 +9,13 @@ from .folders import resource
 from .metrics.tables import count_behind
 
 QUOTED = "(quoted)"
+LECTURE = {  # each corpus's name there, and the measure that we set beside it
+    "movies": ("Movies", "accuracy"),
+    "sst": ("SST", "accuracy"),
+    "ag-news": ("AGNews", "accuracy"),
+    "evidence-inference": ("EvInf", "macro_f1"),
+    "multirc": ("MultiRC", "macro_f1"),
+}
 _EXPLAINED_BY = {"LinearSVC": "FE", "SimpleNet": "LOO"}
 
 
@@ -70,12 +77,13 @@ def class_table(metrics: pd.DataFrame, tables: Sequence[str | int]) -> pd.DataFr
 
 
 def beside_lecture(metrics: pd.DataFrame, corpus: str) -> pd.DataFrame:
-    """Test accuracy with its range over seeds and, on the lecture's corpora, what it prints."""
-    rows = metrics.query("split == 'test' and subset == 'all' and metric == 'accuracy'")
+    """The test score with its range over seeds and, on the lecture's corpora, what it prints."""
+    name, measure = LECTURE.get(corpus, (None, "accuracy"))
+    tested = metrics.query("split == 'test' and subset == 'all'")
+    rows = tested[tested.metric == measure]
     ours = rows.groupby("system", sort=False).value.agg(["mean", "min", "max"])
-    heading = _heading("accuracy", metrics.query("split == 'test' and subset == 'all'"))
-    table = pd.DataFrame({f"{heading}, and its range": _with_range(ours, 3)})
-    if name := {"movies": "Movies", "sst": "SST"}.get(corpus):
+    table = pd.DataFrame({f"{_heading(measure, tested)}, and its range": _with_range(ours, 3)})
+    if name:
         theirs = quoted("performance", split="unstated", subset=name)
         printed = theirs[["score", "score_min", "score_max"]].dropna()
         table[f"Jain et al. {QUOTED}"] = _with_range(printed, 2)

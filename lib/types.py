@@ -28,6 +28,7 @@ class Document:
     split: str | None = None
     spans: tuple[Span, ...] | None = None  # what people marked; None if nobody annotated it
     query: str | None = None  # a question that the text is read against
+    lost: int | None = None  # if the units are only a shortlist: how many marked ones it left out
 
     def record(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -71,8 +72,10 @@ class Document:
 
     @property
     def rationale(self) -> frozenset[int] | None:
-        """The human rationale, as the numbers of the marked units."""
-        return None if self.spans is None else frozenset(np.flatnonzero(self.marked).tolist())
+        """The numbers of the marked units. Those that a shortlist lost get numbers past the end."""
+        lost = range(len(self), len(self) + (self.lost or 0))
+        marked = np.flatnonzero(self.marked).tolist()
+        return None if self.spans is None else frozenset([*marked, *lost])
 
     def share_within(self, spans: Iterable[Span]) -> Floats:
         """The share of each unit's characters that lie in any of the spans."""

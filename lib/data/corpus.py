@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..types import Document
-from . import hatexplain, movies, sample, sst
+from . import ag_news, evidence_inference, hatexplain, movies, multirc, sample, sst
 from .annotations import NO_LABEL, annotate
 from .labels import class_key
 from .readers import Options, Record, read
@@ -23,8 +23,11 @@ FEWEST_TO_TRAIN = 5  # LinearSVC is calibrated on five folds
 MOST_NAMED = 10  # in the summary
 
 _LOADERS = {
+    "ag-news": ag_news.load,
+    "evidence-inference": evidence_inference.load,
     "hatexplain": hatexplain.load,
     "movies": movies.load,
+    "multirc": multirc.load,
     "sample": sample.load,
     "sst": sst.load,
 }
@@ -45,6 +48,7 @@ class Corpus:
     text_headers: list[str] = field(default_factory=list)
     unlabelled: list[Document] = field(default_factory=list)  # among those set aside
     rows: dict[str, int] = field(default_factory=dict)  # by id: its row in the table
+    query_header: str | None = None
 
 
 def load_corpus(settings: CorpusSettings) -> Corpus:
@@ -58,8 +62,14 @@ def load_corpus(settings: CorpusSettings) -> Corpus:
 
 def corpus_path(corpus: str) -> Path | None:
     """The file or folder that a corpus is read from."""
-    known = {"movies": movies.ARCHIVE.path, "sst": movies.ARCHIVE.path.with_name("sst")}
-    known["hatexplain"] = hatexplain.ARCHIVE.path
+    known = {
+        "ag-news": ag_news.FILE.path,
+        "evidence-inference": evidence_inference.ARCHIVE.path,
+        "hatexplain": hatexplain.ARCHIVE.path,
+        "movies": movies.ARCHIVE.path,
+        "multirc": multirc.ARCHIVE.path,
+        "sst": movies.ARCHIVE.path.with_name("sst"),
+    }
     return None if corpus == "sample" else known.get(corpus, Path(corpus))
 
 
@@ -71,6 +81,7 @@ def traits(settings: CorpusSettings, documents: Sequence[Document]) -> list[str]
         "thesis": settings.corpus == "movies" and settings.unit == "sentence",
         "sst": settings.corpus == "sst",
         "hatexplain": settings.corpus == "hatexplain",
+        "queries": any(document.query for document in documents),
         "own": settings.corpus not in BUILT_IN,
         "one-sentence": _mostly_one_sentence(documents, settings),
         "marks": bool(marked_in),
@@ -118,7 +129,9 @@ def _user_corpus(settings: CorpusSettings) -> Corpus:
         if record.error == NO_LABEL
     ]
     rows = {str(record.id): record.row for record in records if record.row}
-    return Corpus(documents, set_aside, summary, reading.text_headers, unlabelled, rows)
+    return Corpus(
+        documents, set_aside, summary, reading.text_headers, unlabelled, rows, reading.query_header
+    )
 
 
 def _check_size(path: Path) -> None:

@@ -63,6 +63,18 @@ def check_content(texts: Sequence[str], expected: str) -> None:
         raise ValueError("its content is not that of the published corpus")
 
 
+def files_in(path: Path, within: str = "") -> dict[str, str]:
+    """The text of each file of a tar archive whose path holds `within`, by its bare name."""
+    with tarfile.open(path) as archive:
+        return {
+            Path(member.name).name: content.read().decode(errors="replace")
+            for member in archive
+            if within in member.name
+            and not Path(member.name).name.startswith(".")
+            and (content := archive.extractfile(member))
+        }
+
+
 def _fetch(address: str, path: Path) -> None:
     import pooch
 

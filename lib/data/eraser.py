@@ -1,7 +1,6 @@
 """ERASER's test split of the film reviews (DeYoung et al. 2020): 900-999, annotated anew."""
 
 import json
-import tarfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..types import Document, Span
-from .download import Download, check_content
+from .download import Download, check_content, files_in
 from .readers.eraser import eraser_record
 from .readers.record import Record
 
@@ -59,13 +58,7 @@ def load_test(documents: Sequence[Document]) -> list[Benchmarked]:
 
 
 def _read(path: Path) -> list[tuple[Record, list[Span]]]:
-    with tarfile.open(path) as archive:
-        files = {
-            Path(member.name).name: content.read().decode()
-            for member in archive
-            if not Path(member.name).name.startswith(".")
-            and (content := archive.extractfile(member))
-        }
+    files = files_in(path)
     rows = [json.loads(line) for line in files.get("test.jsonl", "").splitlines()]
     rows.sort(key=lambda row: row["annotation_id"])
     records = [eraser_record(row, path.name, "test", files.__getitem__) for row in rows]

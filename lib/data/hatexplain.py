@@ -1,7 +1,6 @@
 """HateXplain (Mathew et al. 2021): posts with marked words. Many are offensive."""
 
 import json
-import tarfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..types import Document
-from .download import Download, check_content
+from .download import Download, check_content, files_in
 from .units import words
 
 ARCHIVE = Download(
@@ -43,14 +42,8 @@ def _document(post: Post, split: str) -> Document:
 
 
 def _read(path: Path) -> dict[str, list[Post]]:
-    with tarfile.open(path) as archive:
-        files = {
-            Path(member.name).name: json.load(content)
-            for member in archive
-            if member.name.endswith(("Data/dataset.json", "Data/post_id_divisions.json"))
-            and (content := archive.extractfile(member))
-        }
-    posts, ids = files["dataset.json"], files["post_id_divisions.json"]
+    files = files_in(path, within="Data/")
+    posts, ids = json.loads(files["dataset.json"]), json.loads(files["post_id_divisions.json"])
     scored = sorted([*ids["val"], *ids["test"]])
     check_content(["".join(posts[id]["post_tokens"]) for id in scored], CONTENT)
     return {name: [posts[id] for id in ids[name]] for name in SPLITS}

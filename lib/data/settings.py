@@ -17,6 +17,7 @@ class CorpusSettings(BaseModel):
     label: Column = None
     split: Column = None
     id: Column = None
+    query: Column = None
     header: bool | None = None
     encoding: str = "utf-8-sig"
     sheet: str | None = None

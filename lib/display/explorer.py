@@ -6,7 +6,7 @@ from typing import Any
 
 from ..types import Explanation
 from .colours import colour
-from .highlights import pieces, template
+from .highlights import abridged, pieces, template
 
 
 def explorer_html(explained: Mapping[str, Sequence[Explanation]], notice: str | None) -> str:
@@ -25,8 +25,12 @@ def _entry(explanations: Sequence[Explanation]) -> dict[str, Any]:
     return {
         "id": document.id,
         "label": document.label,
+        "query": document.query,
         "units": document.unit_texts,
-        "gaps": [document.text[a:b] for a, (b, _) in zip(ends, document.units, strict=False)],
+        "gaps": [
+            abridged(document.text[a:b], document)
+            for a, (b, _) in zip(ends, document.units, strict=False)
+        ],
         "human": None if document.rationale is None else sorted(document.rationale),
         "systems": [
             {

@@ -37,8 +37,16 @@ def pieces(explanation: Explanation) -> list[Piece]:
         piece = Piece(document.text[start:end], human=start < marked_until)
         if unit is not None and start < document.units[unit][1]:
             piece = replace(piece, role=roles.get(unit), score=float(shown.scores[unit]))
+        elif not piece.human:
+            piece = replace(piece, text=abridged(piece.text, document))
         result.append(piece)
     return result
+
+
+def abridged(between: str, document: Document) -> str:
+    """Text between units. What a shortlist left out can be most of an article."""
+    is_long = document.lost is not None and len(between) > 600
+    return f"{between[:200]} […] {between[-200:]}" if is_long else between
 
 
 def excerpt(explanation: Explanation, characters: int = 300) -> list[Piece]:

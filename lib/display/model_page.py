@@ -37,7 +37,7 @@ def model_page(
 def _matrix(classes: Sequence[str], tested: Sequence[Explanation]) -> Matrix:
     errors = Counter(e.document.label for e in tested if e.prediction != e.document.label)
     shown = set(sorted(classes, key=lambda label: -errors[label])[:_MOST_ROWS])
-    cells = defaultdict(list)
+    cells: dict[tuple[str | None, str | None], list[Explanation]] = defaultdict(list)
     for each in tested:
         if each.document.label in shown:
             cells[each.document.label, each.prediction].append(each)

@@ -4,10 +4,11 @@ import json
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ..errors import InputError
 from ..folders import make_private, write_text
-from .finished import Run
+from .finished import SHORTLIST, Run
 from .layout import FORMAT, MANIFEST
 
 _STEP = "01_model"
@@ -23,14 +24,18 @@ def export(run: Run, folder: Path) -> str:
     study = {name: value for name, value in run.manifest["study"].items() if name in _KEPT}
     study |= {"corpus": "one that was left out of this export", "seeds": [model.seed]}
     manifest = {"rationales_run": FORMAT, "exported": True, "study": study, "steps": [_STEP]}
-    reading = {"summary": "", "text_headers": run.text_headers, "traits": []}
+    reading: dict[str, Any] = {"summary": "", "text_headers": run.text_headers, "traits": []}
+    if run.has_trait("queries"):
+        reading |= {"traits": ["queries"], "query_header": run.reading.get("query_header")}
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".export") as aside:
         made = Path(aside, "export")
         step = made / "steps" / _STEP
         make_private(made)
-        (step / stored).parent.mkdir(parents=True)
-        shutil.copyfile(run.file(stored.as_posix()), step / stored)
+        for name in stored.as_posix(), SHORTLIST:
+            for path in run.files(name):
+                (step / name).parent.mkdir(parents=True)
+                shutil.copyfile(path, step / name)
         write_text(step / "reading.jsonl", json.dumps(reading) + "\n")
         write_text(made / MANIFEST, json.dumps(manifest, indent=1))
         made.replace(folder)

@@ -20,9 +20,11 @@ from ..types import Document, Explanation, Failure, Floats
 from .layout import opened
 
 PHRASES = "EvidenceNet-phrases"
+SHORTLIST = "parts/shortlist.safetensors"
 NO_CLASS = "(no evidence)"  # what `predict` gives where the model abstains
 _MOST_DOCUMENTS, _MOST_CHARACTERS = 512, 150_000  # explained at a time
 Row = TypeVar("Row")
+Queries = Iterable[str | None] | str | None  # one for each text, or one for all
 
 
 class Run:
@@ -50,8 +52,9 @@ class Run:
 
     @property
     def recommended(self) -> str:
-        """Phrases where most documents are one sentence, and otherwise sentences."""
-        order = [PHRASES] if self.has_trait("one-sentence") else []
+        """Phrases where the units are words or most documents are one sentence."""
+        in_words = self.has_trait("one-sentence") or self.setting("unit") == "word"
+        order = [PHRASES] if in_words else []
         order += ["EvidenceNet", PHRASES, "FRESH-attention-topk"]
         return next(filter(self.has, order), None) or [*self.names(), "EvidenceNet"][0]
 
@@ -137,11 +140,23 @@ class Run:
 
     def document(self, text: str, id: str = "1", query: str | None = None) -> Document:
         """A new text, cut into units as this run's corpus was."""
-        return new_document(text, self.setting("language"), self.setting("unit"), id, query)
+        if self.has_trait("queries") and not (isinstance(query, str) and query.strip()):
+            raise InputError(f"This model reads each text with a query, and text {id} has none.")
+        if query is not None and self.reading and not self.has_trait("queries"):
+            raise InputError("This model was trained without queries, so it cannot answer one.")
+        document = new_document(text, self.setting("language"), self.setting("unit"), id, query)
+        return self._shortlist(document) if self._shortlist else document
 
-    def explain(self, text: str, system: str | None = None) -> Explanation:
+    @cached_property
+    def _shortlist(self) -> Callable[[Document], Document] | None:
+        found = self.files(SHORTLIST)
+        return storage.load(found[0]) if found else None
+
+    def explain(
+        self, text: str, system: str | None = None, query: str | None = None
+    ) -> Explanation:
         """Explain one new text."""
-        return next(self.explain_all([text], system))
+        return next(self.explain_all([self._as_document(text, 1, query)], system))
 
     def explain_all(
         self, texts: Iterable[str | tuple[str, str] | Document], system: str | None = None
@@ -165,12 +180,19 @@ class Run:
             for (_, record), row in zip(chunk, rows, strict=True):
                 yield record, next(explained) if isinstance(row, Document) else row
 
-    def predict_proba(self, texts: Iterable[str], system: str | None = None) -> Floats:
+    def predict_proba(
+        self, texts: Iterable[str], system: str | None = None, queries: Queries = None
+    ) -> Floats:
         """A row for each text, and a column for each of `classes`. Without evidence all tie."""
         model, numbered = self.system(system), list(_numbered(texts))
+        if queries is None or isinstance(queries, str):
+            queries = [queries] * len(numbered)
+        asked = list(queries)
+        if len(asked) != len(numbered):
+            raise InputError(f"There are {len(numbered):,} texts, but {len(asked):,} queries.")
         documents = {
-            number: self._as_document(text, number)
-            for number, text in numbered
+            number: self._as_document(text, number, query)
+            for (number, text), query in zip(numbered, asked, strict=True)
             if not isinstance(text, str) or without_breaks(text).strip()
         }
         probabilities = np.full((len(numbered), len(model.classes)), 1 / len(model.classes))
@@ -179,37 +201,42 @@ class Run:
                 probabilities[np.array(chunk) - 1] = model.predict([documents[n] for n in chunk])
         return probabilities
 
-    def predict(self, texts: Iterable[str], system: str | None = None) -> np.ndarray:
+    def predict(
+        self, texts: Iterable[str], system: str | None = None, queries: Queries = None
+    ) -> np.ndarray:
         """The class of each text, as a string, or `NO_CLASS`."""
         from ..metrics.classification import decided  # slow to import
 
         names = np.array([*self.system(system).classes, NO_CLASS], dtype=object)
-        return names[decided(self.predict_proba(texts, system))]
+        return names[decided(self.predict_proba(texts, system, queries))]
 
-    def compare(self, text: str, *systems: str) -> None:
+    def compare(self, text: str, *systems: str, query: str | None = None) -> None:
         """In a notebook, show what several systems select in a new text, side by side."""
         from ..display.prose import compare  # slow to import
 
-        document = self.document(text, "your text")
+        document = self.document(text, "your text", query)
         names = systems or [None]
         compare(document, [next(self.explain_all([document], name)) for name in names])
 
     def _as_row(self, record: Record, number: str) -> Document | Failure:
         if record.error:
             return Failure(record.id or number, f"{record.where}: {record.error}")
-        return self.document(record.text, record.id or number, record.query)
+        query = record.query if self.has_trait("queries") or not self.reading else None
+        return self.document(record.text, record.id or number, query)
 
-    def _as_document(self, text: str | tuple[str, str] | Document, number: int) -> Document:
+    def _as_document(
+        self, text: str | tuple[str, str] | Document, number: int, query: str | None = None
+    ) -> Document:
         if isinstance(text, Document):
             return text
         if isinstance(text, tuple):
-            return self.document(text[1], text[0])
+            return self.document(text[1], text[0], query)
         if not isinstance(text, str):
             raise InputError(
                 f"Text {number} is {text!r}, which is not a string. Drop missing values, or fill "
                 "them in."
             )
-        return self.document(text, str(number))
+        return self.document(text, str(number), query)
 
 
 def _numbered(texts: Iterable[Row]) -> Iterator[tuple[int, Row]]:

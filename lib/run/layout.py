@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import InputError
 from ..folders import CHECKOUT, cache_folder, write_text
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, NEXT, RECORD, EXECUTED = "run.json", ".next", "record.json", "notebook.ipynb"
 _READY = "ready"
 

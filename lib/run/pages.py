@@ -16,7 +16,7 @@ from ..display.prose import ANSWER_OPENS
 from ..errors import InputError
 from ..folders import NOTEBOOKS, PACKAGE
 from .freshness import Ledger
-from .layout import EXECUTED, read_manifest
+from .layout import EXECUTED
 from .notebooks import Notebook
 from .study import NOTICES
 
@@ -73,8 +73,8 @@ def as_executed(notebook: Notebook, step: Path) -> nbformat.NotebookNode:
     """The executed code cells among the prose as it is now, less what is not about this corpus."""
     readings = [path.read_bytes() for path in step.parent.glob("*/reading.jsonl")]
     traits = {f"if-{trait}" for reading in readings for trait in json.loads(reading)["traits"]}
-    if read_manifest(step.parents[1])["study"].get("lessons") is None:
-        traits.add("if-all-lessons")
+    lessons = [path.parent.name.partition("_")[2] for path in step.parent.glob(f"*/{EXECUTED}")]
+    traits |= {f"if-{lesson}" for lesson in lessons}
     executed = nbformat.read(step / EXECUTED, as_version=4)
     executed.metadata.pop("widgets", None)
     code, executed.cells = [cell for cell in executed.cells if cell.cell_type == "code"], []

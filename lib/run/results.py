@@ -9,7 +9,7 @@ import pandas as pd
 from ..display.prose import footnote
 from ..errors import InputError
 from ..folders import write_text
-from ..published import beside, beside_lecture, beside_others
+from ..published import LECTURE, beside, beside_lecture, beside_others
 from .finished import Run
 from .readable import write_lessons
 from .study import BUILT_IN
@@ -69,7 +69,11 @@ def _section(run: Run, out: Path) -> list[str]:
     name, corpus = run.setting("name"), run.setting("corpus")
     metrics = pd.read_csv(run.folder / "metrics.csv")
     write_text(out / f"{name}.csv", (run.folder / "metrics.csv").read_text(encoding="utf-8"))
-    parts = [f"## {name}", f"Trained on {len(run.documents('train')):,} documents."]
+    about = run.manifest["study"].get("about", "")
+    parts = [
+        f"## {name}",
+        f"{about} Here {len(run.documents('train')):,} documents are trained on.".strip(),
+    ]
     for figure in FIGURES:
         if (source := run.folder / "figures" / f"{figure}.png").exists():
             shutil.copyfile(source, out / f"{name}-{figure}.png")
@@ -85,19 +89,22 @@ def _section(run: Run, out: Path) -> list[str]:
         "Majority",
     ]
     rows = pd.concat(metrics[metrics.system == system] for system in order)
-    lecture = rows[rows.system.str.match("Lei|Bastings|FRESH|FullText")]
+    lecture = rows[rows.system.str.match("Lei|Bastings|FRESH|FullText|EvidenceNet$")]
     tables = {
         "The test split": beside(
             rows, _MEASURES, (13, 14, 11, 15, 2) if corpus == "movies" else ()
         ),
     }
-    if len(lecture):
+    if corpus in LECTURE:
         tables["The lecture's systems"] = beside_lecture(lecture, corpus)
     for benchmark, title in _BENCHMARKS.items():
         if benchmark in set(rows.split):
             tables[title] = beside_others(rows, benchmark)
     for path in run.files("encoders.json"):
         tables["Like for like"] = pd.read_json(path, orient="table").set_index("system")
+    for path in run.files("shortlist.json"):
+        kept = pd.read_json(path, orient="table").set_index("split")
+        tables["What the shortlist keeps"] = kept.map("{:.3f}".format)
     for path in run.files("claims.json"):
         tables["The thesis's claims"] = pd.read_json(path, orient="table").set_index("claim")
     for title, table in tables.items():

@@ -18,7 +18,7 @@ from .notebooks import Notebook, find_notebooks
 from .placement import claim_survey, identity
 from .privacy import hide_outputs_from_git
 from .publish import publish
-from .study import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Study
+from .study import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, QUERY_ENCODER, Study
 
 
 def build_report(study: Study, folder: Path) -> list[str]:
@@ -67,12 +67,15 @@ def _check_inputs(study: Study, folder: Path, first: Notebook, ledger: Ledger) -
     else:
         from ..data.corpus import load_corpus
 
-        _tell(load_corpus(study).summary)
+        corpus = load_corpus(study)
+        _tell(corpus.summary)
+        if study.shortlist and not all(document.query for document in corpus.documents):
+            raise InputError("A shortlist needs a query for every document. Name their column.")
     from ..embedding.hub import model_folder
 
     for name in {study.encoder, study.modern_encoder, study.tunable_encoder}:
         model_folder(name)
-    if study.tunable_encoder not in (ENGLISH_ENCODER, MULTILINGUAL_ENCODER):
+    if study.tunable_encoder not in (ENGLISH_ENCODER, MULTILINGUAL_ENCODER, QUERY_ENCODER):
         from ..embedding.tuning import check_tunable  # slow to import
 
         check_tunable(study.tunable_encoder)

@@ -20,6 +20,7 @@ TRAINING = {
     "model_only": True,
 }
 ENGLISH_ENCODER = "intfloat/e5-small-v2"
+QUERY_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -31,6 +32,8 @@ class Study(CorpusSettings):
     standardise: bool = True
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0, 1, 2]
     survey: str | None = None  # the folder of issued forms, keys and answers
+    shortlist: Annotated[int, Field(ge=1)] | None = None  # with queries: the units to keep
+    about: str = ""  # for the overview: how this study differs from its source
     lessons: list[str] | None = None  # the notebooks to run, without their numbers; None is all
     model_only: bool = False  # as `train` builds it: no variants, and one page
     notebooks: dict[str, dict[str, Any]] = {}
@@ -99,6 +102,10 @@ def _validate(values: dict[str, Any], source: str) -> Study:
         values["language"] = values["language"].lower().replace("_", "-").split("-")[0]
     english = values.get("language", "en") == "en"
     default = ENGLISH_ENCODER if english else MULTILINGUAL_ENCODER
+    if english and values.get("query"):
+        default = QUERY_ENCODER
+    if values.get("shortlist") and values.get("unit") == "word":
+        raise InputError(f"In {source}: a shortlist holds sentences, so the unit cannot be word.")
     values.setdefault("encoder", default)
     values.setdefault("modern_encoder", values["encoder"])
     values.setdefault("tunable_encoder", default)

@@ -18,6 +18,8 @@ def gather(run: Run, systems: Sequence[str] = (), deteriorated: Sequence[Any] = 
     """`deteriorated` is for models that the run has not stored yet. First seeds are used."""
     if run.setting("unit") != "sentence":
         raise InputError("The survey shows sentences, and this run's units are words.")
+    if run.has_trait("queries"):
+        raise InputError("The survey shows no queries, and this run's documents have them.")
     names = systems or [name for name in SYSTEMS if name in run.names()]
     if not names:
         raise InputError(f"{run.folder} has no systems yet. Let `rationales report` finish first.")

@@ -12,9 +12,7 @@ def doccano_row(explanation: Explanation) -> dict[str, Any]:
     def in_utf_16(offset: int) -> int:
         return len(text[:offset].encode("utf-16-le", "surrogatepass")) // 2
 
-    return {
-        "id": explanation.document.id,
-        "text": text,
+    return _data(explanation) | {
         "cats": [] if prediction is None else [prediction],
         "entities": [[*map(in_utf_16, span), prediction] for span in explanation.spans()],
     }
@@ -23,7 +21,7 @@ def doccano_row(explanation: Explanation) -> dict[str, Any]:
 def label_studio_task(explanation: Explanation) -> dict[str, Any]:
     """For a Text named "text", with Choices named "label" and Labels named "rationale"."""
     text, prediction = explanation.document.text, explanation.prediction
-    task: dict[str, Any] = {"data": {"id": explanation.document.id, "text": text}}
+    task: dict[str, Any] = {"data": _data(explanation)}
     if prediction is None:
         return task | {"predictions": []}
     values: list[tuple[str, str, dict[str, Any]]] = [("label", "choices", {})]
@@ -43,3 +41,9 @@ def label_studio_task(explanation: Explanation) -> dict[str, Any]:
     ]
     made_by = {"model_version": explanation.system, "score": round(explanation.probability, 6)}
     return task | {"predictions": [made_by | {"result": result}]}
+
+
+def _data(explanation: Explanation) -> dict[str, Any]:
+    document = explanation.document
+    data = {"id": document.id, "text": document.text}
+    return data | {"query": document.query} if document.query else data

@@ -37,8 +37,9 @@ def read(source: str | Path, options: Options) -> Reading:
     are known.
     """
     reading = _open(source, options)
-    if options.rationale and reading.sheet is None:
-        raise InputError(f"{source} is not a table, so it has no column for --rationale.")
+    if reading.sheet is None and (options.rationale or options.query):
+        option = "--rationale" if options.rationale else "--query"
+        raise InputError(f"{source} is not a table, so it has no column for {option}.")
     if options.tag and not options.labelled:
         reading.records = (_untagged(record, options) for record in reading.records)
     return reading
@@ -104,7 +105,7 @@ def _kind_of(first_line: str, name: str, options: Options) -> str:
     """What a file without a telling ending holds."""
     if re.match(r'\{\s*("|$)|\[\s*(\{|$)', first_line):
         return "json"
-    if options.text or options.label or options.header or options.separator:
+    if options.text or options.label or options.query or options.header or options.separator:
         return "table"
     if options.labelled:
         return "tagged" if "</" in first_line and "\t" not in first_line else "table"

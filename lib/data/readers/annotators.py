@@ -14,7 +14,7 @@ from .record import Record
 def merged(records: Iterable[Record]) -> Iterator[Record]:
     documents = defaultdict(list)
     for record in records:
-        documents[record.id or record.where, record.text].append(record)
+        documents[record.id or record.where, record.text, record.query].append(record)
     return map(_majority, documents.values())
 
 

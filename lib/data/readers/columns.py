@@ -30,9 +30,9 @@ class Columns:
         as_usual = all(self._matches(column) for column in options.usual_text)
         wanted = options.text or (options.usual_text if as_usual else ())
         self.text = [self._given(column) for column in wanted]
-        self.label, self.split, self.id = (
+        self.label, self.split, self.id, self.query = (
             None if column is None else self._given(column)
-            for column in (options.label, options.split, options.id)
+            for column in (options.label, options.split, options.id, options.query)
         )
         self.rationales = [self._given(column) for column in options.rationale]
         self.spans = [i for i in range(len(table.values)) if self._holds_spans(i)]
@@ -54,6 +54,11 @@ class Columns:
                 f"{table.name}: column {table.describe(*taken)} holds the text or the label, "
                 "so --rationale cannot name it."
             )
+        if self.query is not None and self.query in (*self.text, self.label):
+            raise InputError(
+                f"{table.name}: column {table.describe(self.query)} holds the text or the label, "
+                "so --query cannot name it."
+            )
         if self.label in self.spans:
             self.spans, self.label = [self.label], None
         elif self.label is None and options.labelled:
@@ -64,7 +69,8 @@ class Columns:
         self.key = 0 if self.id is None and 0 in self._free() and self._is_code(0) else self.id
 
     def summary(self) -> str:
-        roles: dict[str, Sequence[int | None]] = {"text": self.text, "label": [self.label]}
+        roles: dict[str, Sequence[int | None]] = {"text": self.text, "query": [self.query]}
+        roles |= {"label": [self.label]}
         roles |= {"spans": self.spans, "rationales": self.rationales}
         roles |= {"split": [self.split], "id": [self.id]}
         parts = [
@@ -107,6 +113,7 @@ class Columns:
     def _free(self) -> list[int]:
         """The filled columns that have no role yet."""
         taken = {*self.text, *self.spans, *self.rationales, self.label, self.split, self.id}
+        taken |= {self.query}
         ignored = _BOOKKEEPING if self.tool else {"annotator"}
         return [
             i

@@ -33,6 +33,7 @@ def read_eraser(folder: Path, options: Options) -> Reading:
                 reason = str(error).removeprefix(f"{where}: ").removesuffix(".")
                 records.append(Record(where, "", error=reason))
     has_queries = len({record.query for record in records if not record.error}) > 1
+    has_queries |= options.needs_query
     for record in records:  # a query that never differs tells a model nothing
         record.query = record.query if has_queries else None
     queries = "each with its query" if has_queries else "without queries, as none differs"

@@ -49,7 +49,14 @@ def headed_table(
 def _position(name: str, head: list[Row], options: Options) -> int | None:
     if options.header is False or all(row.error for row in head):
         return None
-    columns = (*options.text, *options.rationale, options.label, options.split, options.id)
+    columns = (
+        *options.text,
+        *options.rationale,
+        options.label,
+        options.split,
+        options.id,
+        options.query,
+    )
     given = {plain(column) for column in columns if column and not str(column).isdecimal()}
     sure = given or {"text", *map(plain, options.usual_text)}
     filled = [sum(bool(cell.strip()) for cell in row.cells) for row in head]

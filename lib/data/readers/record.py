@@ -27,6 +27,7 @@ class Options:
     label: str | int | None = None
     split: str | int | None = None
     id: str | int | None = None
+    query: str | int | None = None
     header: bool | None = None
     encoding: str = "utf-8-sig"
     sheet: str | None = None
@@ -37,6 +38,7 @@ class Options:
     offsets: str | None = None  # what the offsets of spans count
     labelled: bool = True  # False for documents that are only to be explained
     usual_text: Sequence[str] = ()  # stands in for `text` where the header has all of these
+    needs_query: bool = False  # whether the model that is to read them was trained with queries
     keep_sheet: bool = False  # whether the rows are kept as they are, to be written out again
 
 
@@ -76,6 +78,7 @@ class Reading:
     records: Iterable[Record]
     text_headers: list[str] = field(default_factory=list)
     sheet: Sheet | None = None
+    query_header: str | None = None
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self.records)

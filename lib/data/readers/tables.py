@@ -1,7 +1,6 @@
 """Records from a table."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 
 from ...errors import InputError
@@ -34,7 +33,7 @@ def read_table(table: Table, options: Options) -> Reading:
         "utf-16" if "Comments" in (table.header or ()) and columns.tool == DOCCANO else None,
     )
     records: Iterable[Record] = (
-        replace(_record(row, columns, count, options), row=row.number)
+        _with_query(_record(row, columns, count, options), row, columns)
         for row in chain(table.head, table.rest)
     )
     notes = [*table.notes, f"as {columns.tool} exports it"] if columns.tool else table.notes
@@ -49,7 +48,9 @@ def read_table(table: Table, options: Options) -> Reading:
     headers = [table.header[i].strip() for i in columns.text] if table.header else []
     headers = [name.removeprefix("data.") if table.tasks else name for name in headers]
     summary = f"Read {table.name} ({', '.join(notes)}): {columns.summary()}."
-    return Reading(summary, records, headers if all(headers) else [], table.sheet)
+    query = None if columns.query is None or not table.header else table.header[columns.query]
+    query = query and query.strip().removeprefix("data." if table.tasks else "")
+    return Reading(summary, records, headers if all(headers) else [], table.sheet, query)
 
 
 def _record(row: Row, columns: Columns, count: str, options: Options) -> Record:
@@ -84,6 +85,14 @@ def _record(row: Row, columns: Columns, count: str, options: Options) -> Record:
         label = only_label(labels, where)
     marks += typed
     return Record(where, text, id or None, label, split, marks, error=row.gap, not_found=not_found)
+
+
+def _with_query(record: Record, row: Row, columns: Columns) -> Record:
+    record.row = row.number
+    if columns.query is not None:
+        record.query = clean(row.cells[columns.query]).strip() or None
+        record.error = record.error or (None if record.query else "it has no query")
+    return record
 
 
 def _parts(label: str) -> list[str]:
