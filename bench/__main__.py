@@ -6,12 +6,14 @@ from lib.embedding.encoder import Encoder
 from lib.errors import InputError
 from lib.run.finished import Run
 
-from .commands import cold, explain, startup
+from .commands import cold, explain, reviews, startup
 from .encoding import encoding
 from .models import ablation
+from .own_data import own_data
 from .tools import black_box, tools
 
-USUAL, SLOW = (startup, encoding, ablation, tools, explain), (black_box, cold)
+USUAL = startup, own_data, reviews, encoding, ablation, tools, explain
+SLOW = black_box, cold
 ROWS = {row.__name__: row for row in (*USUAL, *SLOW)}
 
 if unknown := set(sys.argv[1:]) - set(ROWS):

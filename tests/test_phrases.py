@@ -40,8 +40,8 @@ def one_sentence_corpus(count, clues=CLUES, fillers=FILLERS, space=" ", marks=Tr
     return [[d for d in dealt if d.split == split] for split in ("train", "tune", "test")]
 
 
-def trained(train, tune, encoder, base=None, fine_tuned=False):
-    [tried] = frozen_readers(train, tune, encoder, Aims(), [0])
+def trained(train, tune, encoder, base=None, fine_tuned=False, readers=slice(None)):
+    tried = frozen_readers(train, tune, encoder, Aims(), [0])[0][readers]
     learnt = without_transformer(tried, train, tune, 0, "", Aims())
     if fine_tuned:
         tuned = train_tuned_reader(train, base, 0, 3000, 1e-2, 0)
@@ -102,7 +102,8 @@ def test_a_script_without_spaces_gets_phrases(encoder):
         "我们 今天 看了 电影 朋友 觉得".split(),
     )
     train, tune, test = one_sentence_corpus(200, clues, fillers, space="", marks=False)
-    explained = trained(train, tune, encoder).explain(test)
+    counting = slice(2, None)  # the stand-in encoder needs spaces
+    explained = trained(train, tune, encoder, readers=counting).explain(test)
     shown = ["".join(quote["text"] for quote in each.record()["rationale"]) for each in explained]
     in_clue = [character in "".join(clues.values()) for character in "".join(shown)]
     assert document_scores(explained).correct.all()

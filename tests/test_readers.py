@@ -273,3 +273,9 @@ def test_any_file_is_read_or_refused_by_name(tmp_path_factory, ending, pieces, l
     path.write_text("".join(pieces))
     with suppress(InputError):
         assert all(r.error or r.text.strip() for r in read(path, Options(labelled=labelled)))
+
+
+def test_a_file_that_plainly_quotes_its_paragraphs_is_not_doubted_later(tmp_path):
+    texts = ["Late\n\nIt came in May.", "Fined 1,000\n\nIt broke."]
+    (tmp_path / "a.csv").write_text("text,label\n" + "".join(f'"{text}",x\n' for text in texts))
+    assert [record.text for record in read(tmp_path / "a.csv", Options())] == texts

@@ -42,6 +42,8 @@ marked_counts = [10]
 [notebooks.faithfulness]
 documents = 5
 tool_documents = 1
+word_documents = 1
+word_samples = 20
 """
 
 
@@ -140,6 +142,7 @@ def test_the_sample_study_learns_its_planted_rationales(sample):
     result = results(sample)
     assert result.accuracy.EvidenceNet > 0.8
     assert result.jaccard.EvidenceNet > 1.5 * result.jaccard.AllSentences
+    assert result.word_f1["EvidenceNet-phrases"] > 1.5 * result.word_f1.AllSentences
     assert result.jaccard["RS"] > result.jaccard_random["RS"]
 
 
@@ -227,10 +230,10 @@ def test_the_thesiss_branch_and_eraser_run_and_their_lessons_quote_no_document(
 
 
 def test_word_units_run_the_lectures_systems(built, rationales):
-    assert {"Lei-topk", "FRESH-gradient-topk", "TF-IDF-words"} <= set(results(built("words")).index)
-    record = json.loads(
-        rationales("explain", built("words"), text="The story is simply awful.").stdout
-    )
+    assert {"Lei-topk", "EvidenceNet", "WordTagger"} <= set(results(built("words")).index)
+    explain, text = ("explain", built("words")), "The story is simply awful."
+    assert json.loads(rationales(*explain, text=text).stdout)["system"] == "EvidenceNet-phrases"
+    record = json.loads(rationales(*explain, "--system=FRESH-attention-topk", text=text).stdout)
     assert len(record["rationale"]) == 2 and all(" " not in q["text"] for q in record["rationale"])
 
 
@@ -302,8 +305,9 @@ def test_an_unannotated_corpus_gets_a_report_and_explains_new_text(dutch, ration
     result = results(dutch)
     assert result.macro_f1.EvidenceNet > 0.9 and result.accuracy.Majority == 0.5
     assert "jaccard" not in result and "RS" not in result.index
-    assert "it learns from human rationales" in (dutch / "index.html").read_text()
-    assert "Pang and Lee" not in (dutch / "index.html").read_text()
+    assert "it learns from human rationales" in (dutch / "overview.html").read_text()
+    assert "Pang and Lee" not in (dutch / "overview.html").read_text()
+    assert "geld overgemaakt" in (dutch / "index.html").read_text()
     assert "Set aside 1" in (dutch / "01_data.html").read_text()
     text = f"Dhr. Één zag {MARKUP} hier. Geld overgemaakt."
     record = json.loads(rationales("explain", dutch, text=text).stdout)
@@ -312,9 +316,7 @@ def test_an_unannotated_corpus_gets_a_report_and_explains_new_text(dutch, ration
     page = rationales(
         "explain", dutch, "meldingen.csv", "--format", "html", "--system", "LOO"
     ).stdout
-    assert (
-        page.count("LOO predicts") == 100 and "could not be read" in page and "<script>" not in page
-    )
+    assert page.count("<article") == 100 and "could not be read" in page and MARKUP not in page
 
 
 def test_a_survey_is_issued_outside_the_run_and_its_answers_come_back(dutch, home, rationales):
@@ -350,7 +352,7 @@ def test_a_method_is_added_by_following_its_page(dutch, home, rationales):
     assert "10_evaluation" in log and "05_bagnets" not in log
     assert all(
         "Longest" in (dutch / page).read_text()
-        for page in ("index.html", "explorer.html", "metrics.csv")
+        for page in ("overview.html", "explorer.html", "metrics.csv")
     )
     record = json.loads(
         rationales("explain", dutch, "--system", "Longest", text="Kort. Dit is langer.").stdout

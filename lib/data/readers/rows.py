@@ -75,6 +75,8 @@ def _rows(
                 f"{name}, row {number}: quotation marks join {len(taken)} lines that could each be "
                 f"a row. {_NO_QUOTES}; if they enclose one text, give --quotes."
             )
+        if quotes is None and len(taken) > 1:  # so this file does quote texts of several lines
+            quotes = True
         if any(cell.strip() for cell in cells):
             spaced = next(_reader(taken, separator, quotes is not False, trim=False))
             alike = [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in cells]
