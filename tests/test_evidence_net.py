@@ -16,6 +16,7 @@ from lib.data.units import new_document
 from lib.lessons.baselines import learn_tf_idf, train_baseline
 from lib.lessons.evidence_net import (
     Aims,
+    Cascaded,
     EvidenceNet,
     Tried,
     Weighing,
@@ -170,3 +171,17 @@ def test_the_baselines_features_are_scikit_learns(splits, kind, options):
         means(classification_metrics([train_baseline(TRAIN, TUNE, kind)], TEST)).accuracy.item()
         == 1
     )
+
+
+def test_a_slow_reader_gets_only_the_sentences_that_the_quick_one_gives_a_chance():
+    asked = []
+
+    def quick(texts):
+        return np.log([[0.2, 0.2, 0.6] if "likely" in text else [0.1, 0.1, 0.8] for text in texts])
+
+    def slow(texts):
+        asked.extend(texts)
+        return np.ones((len(texts), 3))
+
+    logits = Cascaded(quick, slow, 0.3, np.zeros(3))(["filler", "likely"])
+    assert (asked, logits.tolist()) == (["likely"], [[0, 0, 0], [1, 1, 1]])
