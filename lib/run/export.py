@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from ..errors import InputError
 from ..folders import make_private, write_text
@@ -24,9 +23,7 @@ def export(run: Run, folder: Path) -> str:
     study = {name: value for name, value in run.manifest["study"].items() if name in _KEPT}
     study |= {"corpus": "one that was left out of this export", "seeds": [model.seed]}
     manifest = {"rationales_run": FORMAT, "exported": True, "study": study, "steps": [_STEP]}
-    reading: dict[str, Any] = {"summary": "", "text_headers": run.text_headers, "traits": []}
-    if run.has_trait("queries"):
-        reading |= {"traits": ["queries"], "query_header": run.reading.get("query_header")}
+    reading = run.reading | {"summary": "", "text_headers": run.text_headers}
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".export") as aside:
         made = Path(aside, "export")
