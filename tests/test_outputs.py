@@ -142,6 +142,12 @@ def test_the_tools_get_the_offsets_that_they_count():
     ]
 
 
+def test_doccano_gets_ascii_as_it_guesses_the_encoding(tmp_path):
+    (tmp_path / "new.txt").write_text("Café 😀.", encoding="utf-8")
+    written = rationales("explain", RUN, tmp_path / "new.txt", "--format", "doccano").stdout
+    assert written.isascii() and json.loads(written)["text"] == "Café 😀."
+
+
 @pytest.mark.parametrize("tool", ["doccano", "label-studio"])
 @given(words=st.lists(st.sampled_from(["😀", "👩‍👩‍👧", "é", "word", "好"]), min_size=1, max_size=5))
 def test_what_a_tool_exports_after_a_correction_reads_back(tmp_path_factory, tool, words):

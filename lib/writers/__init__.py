@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from ..data.readers import Reading, Record
 from ..errors import InputError
@@ -80,20 +79,16 @@ def _pieces(
 
         texts = results_page(list(results), run_name)
     elif format == "jsonl":
-        texts = _lines(result.record() for result in results)
+        texts = (json.dumps(each.record(), ensure_ascii=False) + "\n" for each in results)
     else:
         from .tools import doccano_row, label_studio_task
 
-        if format == "doccano":
-            texts = _lines(map(doccano_row, _readable(results)))
+        if format == "doccano":  # in ASCII, since emoji mislead its guess at the encoding
+            texts = (json.dumps(doccano_row(each)) + "\n" for each in _readable(results))
         else:
             tasks = list(map(label_studio_task, _readable(results)))
             texts = [json.dumps(tasks, ensure_ascii=False, indent=1), "\n"]
     return (text.encode("utf-8", "replace") for text in texts)
-
-
-def _lines(records: Iterable[dict[str, Any]]) -> Iterator[str]:
-    return (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def _readable(results: Iterable[Result]) -> Iterator[Explanation]:
