@@ -18,6 +18,7 @@ from lib.lessons.evidence_net import (
     Aims,
     Cascaded,
     EvidenceNet,
+    LenientEvidenceNet,
     Tried,
     Weighing,
     cross_validated,
@@ -185,3 +186,11 @@ def test_a_slow_reader_gets_only_the_sentences_that_the_quick_one_gives_a_chance
 
     logits = Cascaded(quick, slow, 0.3, np.zeros(3))(["filler", "likely"])
     assert (asked, logits.tolist()) == (["likely"], [[0, 0, 0], [1, 1, 1]])
+
+
+def test_a_lenient_model_does_not_call_an_even_sentence_against():
+    strict, document = by_hand([[0.1, 0.8], [0.45, 0.4], [0.5, 0.1]], from_marks=True)
+    models = strict, LenientEvidenceNet(**vars(strict))
+    explained = [model.explain([document])[0] for model in models]
+    assert [(e.selected, e.against) for e in explained] == [((0,), (1, 2)), ((0, 1), (2,))]
+    assert explained[0].probability == explained[1].probability

@@ -11,7 +11,7 @@ from lib import InputError
 from lib.data import ag_news, evidence_inference, hatexplain, multirc
 from lib.data.readers import Options, read
 from lib.data.units import new_document
-from lib.lessons.queries import Shortlist, overlaps, train_shortlist
+from lib.lessons.queries import OverlapCounts, Shortlist, overlaps, train_shortlist
 from lib.metrics.tables import document_scores
 from lib.types import Explanation
 
@@ -21,6 +21,12 @@ TRIAL = new_document("Pain was measured. Pain fell sharply. Sleep improved.", qu
 def test_overlap_weighs_rare_words_more():
     pain, fell = log(1 + 3 / 3), log(1 + 3 / 2)
     assert overlaps(TRIAL)[:, 0] == pytest.approx([pain / (pain + fell), 1, 0])
+
+
+def test_overlap_counts_tell_an_answer_from_its_question():
+    asked = replace(TRIAL, query="What fell || pain fell fast")
+    [row] = OverlapCounts()(asked.inputs[1:2]).toarray()
+    assert row == pytest.approx([1 / 2, 2 / 3, 1 / 2, log(2), log(2), log(2), log(4), 0])
 
 
 def test_what_the_shortlist_loses_counts_as_missed():
