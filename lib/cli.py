@@ -172,14 +172,15 @@ def explain(
     chosen = chosen_format(format and format.value, out, file)
     from .run.finished import Run  # slow to import
 
-    opened, is_table = Run(run), not Path(file).is_dir()
-    if query and not opened.has_trait("queries"):
+    opened = Run(run)
+    asks, usual_query = opened.has_trait("queries"), opened.reading.get("query_header") or "query"
+    if query and not asks:
         raise InputError(f"{run} was trained without queries, so --query cannot be used.")
     options = Options(
         text=text or (),
         id=id,
-        query=query or (opened.reading.get("query_header") if is_table else None),
-        needs_query=opened.has_trait("queries"),
+        query=query or (usual_query if asks and not Path(file).is_dir() else None),
+        needs_query=asks,
         header=header,
         encoding=encoding or "utf-8-sig",
         sheet=sheet,

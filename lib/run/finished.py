@@ -54,7 +54,10 @@ class Run(StoredRun):
     def document(self, text: str, id: str = "1", query: str | None = None) -> Document:
         """A new text, cut into units as this run's corpus was."""
         if self.has_trait("queries") and not (isinstance(query, str) and query.strip()):
-            raise InputError(f"This model reads each text with a query, and text {id} has none.")
+            raise InputError(
+                f"This model reads each text with a query, and text {id} has none. "
+                "Give --query COLUMN or, in Python, query=."
+            )
         if query and self._knows_no_queries:
             raise InputError("This model was trained without queries, so it cannot answer one.")
         document = new_document(text, self.setting("language"), self.setting("unit"), id, query)

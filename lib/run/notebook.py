@@ -61,6 +61,11 @@ class NotebookRun(NotedRun):
         splits = {document.split for document in self.documents() if document.spans}
         return splits >= {"train", "tune", "test"}
 
+    @property
+    def checks_model(self) -> bool:
+        """Whether the run gets the page about its model."""
+        return self.has_trait("own") or bool(self.setting("model_only"))
+
     def quoting(self, *tables: int | str) -> tuple[int | str, ...]:
         """The thesis's tables to show beside ours: none, unless the corpus is its own."""
         return tables if self.is_thesis else ()

@@ -102,9 +102,10 @@ def _checked_fingerprint(kind: type, address: str) -> str:
 
 def _check_unedited(address: str, then: str, model: str) -> None:
     """`released.json` lists the released versions of each definition, which all compute alike."""
-    now = saved_fingerprint(address)
+    if (now := saved_fingerprint(address)) == then:
+        return
     alike = json.loads(resource("storage/released.json").read_text(encoding="utf-8"))
-    if now == then or {now, then} <= set(alike.get(address, ())):
+    if {now, then} <= set(alike.get(address, ())):
         return
     lesson, name = address.split(":")
     if now is None:
