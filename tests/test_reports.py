@@ -86,7 +86,7 @@ def builds(home, rationales, tiny_transformer):
     studies = {
         "quick": f"corpus = 'sample'\nseeds = [0, 1]\n{BRIEFLY}".replace(
             "aspect_epochs = 0", "aspect_epochs = 1"
-        ),
+        ).replace("marked_counts = [10]", "variants = false"),
         "thesis": f"corpus = 'movies'\nmodern_encoder = '{other}'\n{tiny}{BRIEFLY}",
         "dutch": f"corpus = 'meldingen.csv'\nlanguage = 'nl'\n{tiny}{BRIEFLY}",
         "words": f"corpus = 'movies'\nunit = 'word'\nmodern_encoder = '{other}'\n{tiny}{BRIEFLY}",
