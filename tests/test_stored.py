@@ -17,7 +17,7 @@ STORED = Path(__file__).parent / "stored"
 FIRST = STORED / "1"
 
 
-@pytest.mark.parametrize("name", ["1/run", "1/tuned", "1/words", "2/run"])
+@pytest.mark.parametrize("name", ["1/run", "1/tuned", "1/words", "2/run", "3/run"])
 def test_a_stored_run_explains_as_it_did(encoder, monkeypatch, name):
     monkeypatch.chdir(FIRST)  # the fine-tuned models name the folder `encoder`
     run = load_run(STORED / name)
@@ -28,6 +28,7 @@ def test_a_stored_run_explains_as_it_did(encoder, monkeypatch, name):
         now = run.explain(texts[then["id"]], then["system"])
         assert now.prediction == then["prediction"]
         assert now.probability == pytest.approx(then["probability"], abs=0.02)
+        now = now.finest
         # Processors round differently, so nearly equal units may swap places, but not scores.
         starts = [start for start, _ in now.document.units]
         scores = [quote["score"] for quote in then["rationale"]]
