@@ -17,7 +17,7 @@ STOCK = f"""
 import csv, sys
 from sentence_transformers import SentenceTransformer
 texts = [row["text"] for row in csv.DictReader(open(sys.argv[1], encoding="utf-8", newline=""))]
-SentenceTransformer({ENGLISH_ENCODER!r}).encode(texts)
+SentenceTransformer({ENGLISH_ENCODER!r}, local_files_only=True).encode(texts)
 """
 
 
